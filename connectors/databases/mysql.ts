@@ -1,5 +1,6 @@
-import type { ExecuteValues, PoolConnection, ResultSetHeader } from 'mysql2/promise';
+import type { ExecuteValues, PoolConnection, ResultSetHeader, SslOptions } from 'mysql2/promise';
 import { fail } from '../../core/connector/failure';
+import { isJsonObject, jsonOrText } from '../../core/values/json';
 import { codeOf } from '../errors';
 import { isTlsMistake, POOL_SIZE, type Answer, type Cell, type Driver, type ErrorKind } from './driver';
 
@@ -15,6 +16,7 @@ export async function mysqlDriver(url: string, timeoutMs: number): Promise<Drive
   const { createPool } = await import('mysql2/promise');
   const pool = createPool({
     uri: url,
+    ssl: tlsOf(url),
     connectionLimit: POOL_SIZE,
     connectTimeout: timeoutMs,
     charset: 'utf8mb4',
@@ -65,6 +67,17 @@ export async function mysqlDriver(url: string, timeoutMs: number): Promise<Drive
     close: () => pool.end().catch(() => undefined),
     classify,
   };
+}
+
+/** Left to itself, the driver ignores other clients' words for TLS, and takes a certificate that is for any host. */
+function tlsOf(url: string): SslOptions | undefined {
+  const { searchParams } = new URL(url);
+  const foreign = [...searchParams.keys()].find((name) => name !== 'ssl' && /ssl|tls/i.test(name));
+  if (foreign) fail('stopped', `url has the parameter ${foreign}, which the driver does not know; write ssl=true`);
+  const ssl = jsonOrText(searchParams.get('ssl') ?? 'false');
+  if (ssl === false) return undefined;
+  if (ssl !== true && !isJsonObject(ssl)) fail('stopped', "url must have ssl=true, or ssl as the driver's JSON object");
+  return { verifyIdentity: true, ...(ssl !== true && ssl) };
 }
 
 function sizeOf(parameters: readonly unknown[]): number {

@@ -2,7 +2,7 @@ import type { ConnectionContext } from '../../core/connector/connector';
 import { fail } from '../../core/connector/failure';
 import { setField } from '../../core/values/fields';
 import { ExactNumber, type Instant, type Json, type JsonObject } from '../../core/values/types';
-import { momentOf, offsetSeconds, type Moment } from './times';
+import { DAY_SECONDS, dayAt, momentOf, offsetSeconds, type Moment } from './times';
 
 /** Where an incremental read starts, for each way of storing a time. Every bound errs on the early side. */
 export interface Since {
@@ -18,8 +18,6 @@ export interface Since {
   keeps(record: Json): boolean;
 }
 
-const DAY_SECONDS = 86_400;
-
 export function sinceOf(context: ConnectionContext<unknown, unknown>, since: Instant | undefined): Since | undefined {
   const field = context.modifiedAt;
   if (since === undefined || field === undefined) return undefined;
@@ -34,12 +32,11 @@ export function sinceOf(context: ConnectionContext<unknown, unknown>, since: Ins
     setField(record, field, sample);
     return secondsOf(record) === instant.seconds;
   };
-  const iso = (seconds: number): string => new Date(seconds * 1000).toISOString();
   return {
     field,
     instant,
     local,
-    day: reads(iso(instant.seconds)) ? iso(instant.seconds - DAY_SECONDS).slice(0, 10) : undefined,
+    day: reads(new Date(instant.seconds * 1000).toISOString()) ? dayAt(instant.seconds - DAY_SECONDS) : undefined,
     count: [instant.seconds, instant.seconds * 1000].find((count) => reads(new ExactNumber(String(count)))),
     keeps: (record) => (secondsOf(record) ?? Infinity) >= local.seconds,
   };

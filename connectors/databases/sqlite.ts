@@ -3,11 +3,12 @@ import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { fail } from '../../core/connector/failure';
+import { plainNumber } from '../../core/values/numbers';
+import { matchText } from '../../core/values/resemble';
 import { confine } from '../confine';
 import { codeOf } from '../errors';
 import type { DatabaseContext } from './database';
 import { type Answer, type Cell, type Driver, type ErrorKind } from './driver';
-import { fold } from './matching';
 
 const BUSY = /^SQLITE_(BUSY|LOCKED|PROTOCOL)/;
 const LONGEST_PAUSE_MS = 50;
@@ -60,7 +61,8 @@ export async function sqliteDriver(context: DatabaseContext, ownsFile: boolean):
     const database = new Connection(file, { fileMustExist: !ownsFile, timeout: 0 });
     try {
       database.defaultSafeIntegers();
-      database.function('spokewise_fold', (text: unknown) => (typeof text === 'string' ? fold(text) : null));
+      database.function('spokewise_fold', (text: unknown) => matchText(text as string | null) ?? null);
+      database.function('spokewise_digits', (number: unknown) => plainNumber(String(number)) ?? number);
       if (ownsFile) await whenFree(() => database.pragma('journal_mode = wal'));
       // In WAL mode the default lets a power cut undo a commit that the hub has recorded as delivered.
       await whenFree(() => database.pragma('synchronous = full'));

@@ -2,11 +2,14 @@ import { isDate } from 'node:util/types';
 import { Binary, BSON, BSONRegExp, DBRef, Decimal128, Double, Int32, Long, ObjectId, UUID } from 'mongodb';
 import type { Field, RecordShape } from '../../core/connector/connector';
 import { fail } from '../../core/connector/failure';
+import { fieldType, type Spelling } from '../../core/rules/fit';
+import { setField } from '../../core/values/fields';
 import { isJsonObject, toJson } from '../../core/values/json';
 import { canonicalNumber } from '../../core/values/numbers';
 import { getOwn, setOwn } from '../../core/values/own-field';
+import { readInstant } from '../../core/values/time';
 import { ExactNumber, type Json, type JsonObject } from '../../core/values/types';
-import { DAY, momentOf } from '../databases/times';
+import { DAY, DAY_SECONDS, momentOf, onItsDay } from '../databases/times';
 import { asInt64, storableText } from '../databases/values';
 
 export type Stored = Record<string, unknown>;
@@ -48,57 +51,92 @@ export function fromBson(value: unknown): Json {
   return toJson(BSON.EJSON.serialize(value));
 }
 
+/** The record that a document is. A Date has no day of its own, so one that is read as a `date` gets the system's. */
+export function fromDocument(document: Stored, { shape, timezone }: Spelling): JsonObject {
+  const record = fromBson(document) as JsonObject;
+  for (const { name, type, children } of shape.fields) {
+    if (type !== 'date' && !children) continue;
+    const value = pathTo(document, name).at(-1)?.value;
+    if (isDate(value)) setField(record, name, onItsDay(fromBson(value) as string, timezone));
+    if (!children || !Array.isArray(value)) continue;
+    const read = (item: unknown): Json =>
+      isDocument(item) ? fromDocument(item, { shape: children, timezone }) : fromBson(item);
+    setField(record, name, value.map(read));
+  }
+  return record;
+}
+
+/** Where a value is written. */
+interface Slot {
+  /** The field's name in `shape`; left out, the value is the whole record or item. */
+  name?: string;
+  shape?: RecordShape;
+  timezone: string;
+  /** The value that this one takes the place of. Its BSON types are kept, where that loses nothing. */
+  replaced?: unknown;
+}
+
 /** Objects become `Map`s, in which no name means anything to JavaScript or to the driver. */
-export function toDocument(
-  fields: JsonObject,
-  shape: RecordShape | undefined,
-  prefix = '',
-  level = 0,
-): Map<string, unknown> {
+export function toDocument(fields: JsonObject, slot: Slot, level = 0): Map<string, unknown> {
   const document = new Map<string, unknown>();
-  for (const [name, value] of Object.entries(fields)) {
-    if (name.includes('\0'))
-      fail('refused', `MongoDB cannot hold the NUL character in the name ${JSON.stringify(name)}`);
-    document.set(storableText(name, 'a name'), toBson(value, prefix + name, shape, undefined, level + 1));
+  for (const [key, value] of Object.entries(fields)) {
+    if (key.includes('\0')) fail('refused', `MongoDB cannot hold the NUL character in the name ${JSON.stringify(key)}`);
+    const name = slot.name === undefined ? key : `${slot.name}.${key}`;
+    const replaced = isDocument(slot.replaced) ? getOwn(slot.replaced, key) : undefined;
+    document.set(storableText(key, 'a name'), toBson(value, { ...slot, name, replaced }, level + 1));
   }
   return document;
 }
 
-/** `replaced` is the value that this one takes the place of. Its BSON type is kept, where that loses nothing. */
-export function toBson(
-  value: Json,
-  name: string,
-  shape: RecordShape | undefined,
-  replaced?: unknown,
-  level = 0,
-): unknown {
+export function toBson(value: Json, slot: Slot, level = 0): unknown {
   if (level > MOST_LEVELS) fail('refused', `MongoDB holds at most ${MOST_LEVELS} levels of nesting`);
-  const field = shape?.fields.find((candidate) => candidate.name === name);
-  if (typeof value === 'string') return textToBson(storableText(value, name), field?.type, replaced);
-  if (value instanceof ExactNumber) return numberToBson(value.text, field?.type, replaced);
-  if (isJsonObject(value)) return toDocument(value, shape, `${name}.`, level);
+  const { name = '', shape, timezone, replaced } = slot;
+  const type = shape && fieldType(shape, name);
+  if (typeof value === 'string') return textToBson(storableText(value, name), type, slot);
+  if (value instanceof ExactNumber) return numberToBson(value.text, type, replaced);
+  if (isJsonObject(value)) return toDocument(value, slot, level);
   if (!Array.isArray(value)) return value;
-  return value.map((item) =>
-    isJsonObject(item)
-      ? toDocument(item, field?.children, '', level + 1)
-      : toBson(item, name, undefined, undefined, level + 1),
-  );
+  const children = shape?.fields.find((field) => field.name === name)?.children;
+  const sample = Array.isArray(replaced) ? sampleOf(replaced) : undefined;
+  const itemSlot = { ...(children ? { shape: children } : { name }), timezone, replaced: sample };
+  return value.map((item) => toBson(item, itemSlot, level + 1));
 }
 
-function textToBson(text: string, type: Field['type'], replaced: unknown): unknown {
+/** One value with the BSON types that these have, since a list's items may have moved or be new. */
+function sampleOf(values: unknown[]): unknown {
+  const first = values.find((value) => value !== null && value !== undefined);
+  if (Array.isArray(first)) return [sampleOf(values.filter(Array.isArray).flat())];
+  if (!isDocument(first)) return first;
+  const byName = new Map<string, unknown[]>();
+  for (const [name, value] of values.filter(isDocument).flatMap((document) => Object.entries(document)))
+    if (!byName.get(name)?.push(value)) byName.set(name, [value]);
+  return Object.fromEntries([...byName].map(([name, held]) => [name, sampleOf(held)]));
+}
+
+function textToBson(text: string, type: Field['type'], { replaced, timezone }: Slot): unknown {
   if (type === 'datetime' && typeof replaced !== 'string') return exactDate(text) ?? text;
   if (isDate(replaced) && type !== 'string' && type !== 'json') {
-    return exactDate(DAY.test(text) ? `${text}T00:00:00Z` : text) ?? text;
+    if (type !== 'date') return exactDate(DAY.test(text) ? `${text}T00:00:00Z` : text) ?? text;
+    const isUtcMidnight = replaced.getTime() % (DAY_SECONDS * 1000) === 0;
+    return exactDate(readInstant(text, { timezone: isUtcMidnight ? 'UTC' : timezone }));
   }
-  const holdsObjectId = replaced instanceof ObjectId || (type === 'reference' && typeof replaced !== 'string');
-  if (holdsObjectId && OBJECT_ID.test(text)) return new ObjectId(text);
-  return replaced instanceof UUID && UUID_TEXT.test(text) ? new UUID(text) : text;
+  if (replaced instanceof ObjectId || (type === 'reference' && typeof replaced !== 'string')) return asId(text);
+  if (replaced instanceof UUID) return UUID_TEXT.test(text) ? new UUID(text) : text;
+  if (!(replaced instanceof Binary)) return text;
+  const bytes = Buffer.from(text, 'base64');
+  return bytes.toString('base64') === text ? new Binary(bytes, replaced.sub_type) : text;
+}
+
+/** An `_id` and the references to it must be of one BSON type, and the hub knows only their text. */
+export function asId(text: string): ObjectId | string {
+  return OBJECT_ID.test(text) ? new ObjectId(text) : text;
 }
 
 function numberToBson(text: string, type: Field['type'], replaced: unknown): unknown {
   const number = canonicalNumber(text);
-  if (replaced instanceof Double && canonicalNumber(String(Number(number))) === number)
-    return new Double(Number(number));
+  // Drivers for JavaScript and the like store a whole number as Int32 in a field of doubles.
+  const holdsDoubles = replaced instanceof Double || (replaced instanceof Int32 && number.includes('.'));
+  if (holdsDoubles && canonicalNumber(String(Number(number))) === number) return new Double(Number(number));
   const wasInteger = replaced instanceof Int32 || replaced instanceof Long;
   const integer = replaced instanceof Decimal128 || (type === 'decimal' && !wasInteger) ? undefined : asInt64(number);
   if (integer === undefined) return exactDecimal(number) ?? number;

@@ -5,7 +5,7 @@ import { ConnectorError, fail, type Result } from '../../core/connector/failure'
 import { quote } from '../../core/values/json';
 import { oneByOne } from '../databases/failures';
 import { refuseIfStale } from '../databases/stale';
-import { AS_STORED, fromBson, isDocument, pathTo, toBson, type Stored } from './bson';
+import { AS_STORED, fromBson, fromDocument, isDocument, pathTo, toBson, type Stored } from './bson';
 import type { GuardedCollection } from './collection';
 import { byId, objectOrEmpty, valueAt } from './filters';
 import { documentsByKey, toRecord } from './reading';
@@ -38,8 +38,9 @@ function gone({ key }: Target): never {
 }
 
 export function updateDocuments(collection: GuardedCollection, updates: Update[]): Promise<Result<Written>[]> {
+  const { shape, timezone } = collection.context;
   return withDocuments(collection, updates, async (update, document) => {
-    refuseIfStale(update, fromBson(document));
+    refuseIfStale(update, fromDocument(document, collection.context));
     const stages: Document[] = [];
     const unchanged: Document[] = [];
     for (const [field, value] of update.changes) {
@@ -51,7 +52,7 @@ export function updateDocuments(collection: GuardedCollection, updates: Update[]
         fail('refused', `${field} cannot be set, since ${obstacle.name} holds ${quote(fromBson(obstacle.value))}`);
       const names = path.map(({ name }) => name);
       const replaced = path.at(-1)?.value ?? null;
-      stages.push({ $replaceWith: withValue(names, toBson(value, field, collection.context.shape, replaced)) });
+      stages.push({ $replaceWith: withValue(names, toBson(value, { name: field, shape, timezone, replaced })) });
       if (update.current && comparesOnServer(replaced)) {
         unchanged.push({ $eq: [{ $ifNull: [valueAt(names), null] }, { $literal: replaced }] });
       }

@@ -5,7 +5,7 @@ import { fail, failed, type Result, succeeded } from '../../core/connector/failu
 import { getField, setField } from '../../core/values/fields';
 import { canonicalJson } from '../../core/values/json';
 import { failureFrom, isolatingRefusals, preparedThenSent } from '../databases/failures';
-import { AS_STORED, fromBson, toDocument, type Stored } from './bson';
+import { AS_STORED, asId, fromBson, toDocument, type Stored } from './bson';
 import { kindOfCode, type GuardedCollection } from './collection';
 import type { MongodbContext } from './options';
 import { toRecord } from './reading';
@@ -37,9 +37,10 @@ function prepare(context: MongodbContext, { fields, idempotencyKey }: Create): I
     if (context.key.length > 1) fail('refused', `${field} is part of the key, and has no value`);
     setField(filled, field, id);
   }
-  const document = toDocument(filled, context.shape);
+  const document = toDocument(filled, { shape: context.shape, timezone: context.timezone });
   const derived = (fields._id ?? null) === null;
   if (derived) document.set('_id', new ObjectId(id));
+  else if (typeof document.get('_id') === 'string') document.set('_id', asId(fields._id as string));
   return { document, stored: BSON.deserialize(serialize(document), AS_STORED), derived };
 }
 

@@ -1,15 +1,18 @@
 import type { Document } from 'mongodb';
 import type { Criteria } from '../../core/connector/connection';
+import type { RecordShape } from '../../core/connector/connector';
+import { fieldType } from '../../core/rules/fit';
 import { textOf } from '../../core/values/json';
 import { splitKey } from '../../core/values/keys';
 import { canonicalNumber } from '../../core/values/numbers';
 import { ExactNumber, type Key } from '../../core/values/types';
-import { paddedPattern } from '../databases/matching';
+import { daysAround, textPattern } from '../databases/matching';
 import type { Since } from '../databases/since';
 import { typedSpellings } from './bson';
 
 /** Listed one by one, since a query for "any other type" cannot use an index. */
 const OTHER_TYPES = ['timestamp', 'objectId', 'bool', 'object', 'binData'];
+const NOT_ISO = { $type: 'string', $not: { $regex: '^\\d{4}-\\d\\d-\\d\\d' } };
 
 /** An expression for the value under these names, whatever characters they hold. */
 export function valueAt(names: string[]): unknown {
@@ -57,23 +60,29 @@ export function byKeys(fields: string[], keys: Key[]): Document {
   };
 }
 
-export function byCriteria(criteria: Criteria): Document {
-  const conditions = criteria.flatMap(({ field, value }): Document[] => {
-    if (value === null) return [among(field, [null])];
-    if (typeof value === 'object' && !(value instanceof ExactNumber)) return [];
+/** Leaves out only documents that surely do not have these values. */
+export function mayHold(criteria: Criteria, shape: RecordShape): Document {
+  const conditions = criteria.map(({ field, value }): Document => {
+    // The server's equality of objects depends on the order of their fields.
+    if (typeof value === 'object' && !(value instanceof ExactNumber)) return {};
     const text = value instanceof ExactNumber ? canonicalNumber(value.text) : textOf(value).trim();
-    const typed = [text, text.toLowerCase(), `${text}T00:00:00Z`].flatMap(typedSpellings);
-    const sameText = matchingText(field, paddedPattern(text));
-    return [typed.length > 0 ? { $or: [among(field, typed), sameText] } : sameText];
+    const typed = among(field, [text, text.toLowerCase()].flatMap(typedSpellings));
+    const type = fieldType(shape, field);
+    const days = daysAround(value, type);
+    if (!days) return { $or: [typed, matchingText(field, textPattern(text))] };
+    if (!isPlainPath(field)) return {};
+    const [from, until] = days;
+    const asDate = type === 'date' ? { [field]: { $gte: new Date(from), $lt: new Date(until) } } : typed;
+    return { $or: [asDate, { [field]: { $gte: from, $lt: until } }, { [field]: NOT_ISO }] };
   });
-  return conditions.length > 0 ? { $and: conditions } : {};
+  return { $and: conditions };
 }
 
 function matchingText(field: string, pattern: string): Document {
-  if (isPlainPath(field)) return { [field]: { $regex: pattern, $options: 'i' } };
+  if (isPlainPath(field)) return { [field]: { $regex: pattern } };
   const value = valueOfField(field);
   const input = { $cond: [{ $eq: [{ $type: value }, 'string'] }, value, null] };
-  return { $expr: { $regexMatch: { input, regex: { $literal: pattern }, options: 'i' } } };
+  return { $expr: { $regexMatch: { input, regex: { $literal: pattern } } } };
 }
 
 /** Leaves out only what is surely older; `since.keeps` settles the rest. */
@@ -82,9 +91,7 @@ export function changedSince({ field, instant, day, count }: Since): Document {
   const conditions = [
     { $gte: new Date(instant.seconds * 1000) },
     count === undefined ? { $type: 'number' } : { $gte: count },
-    ...(day === undefined
-      ? [{ $type: 'string' }]
-      : [{ $gte: day }, { $lt: day, $not: { $regex: '^\\d{4}-\\d\\d-\\d\\d' } }]),
+    ...(day === undefined ? [{ $type: 'string' }] : [{ $gte: day }, { $lt: day, ...NOT_ISO }]),
     { $type: OTHER_TYPES },
     { $eq: null },
   ];

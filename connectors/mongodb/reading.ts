@@ -1,39 +1,58 @@
 import { isDate } from 'node:util/types';
+import type { Document } from 'mongodb';
 import type { Criteria, ListOptions, Page, SourceRecord } from '../../core/connector/connection';
 import { failed, succeeded, type Result } from '../../core/connector/failure';
 import { quote } from '../../core/values/json';
 import { keyOf, toKey } from '../../core/values/keys';
 import type { Key } from '../../core/values/types';
 import { isolatingRefusals, stopAtRefusal } from '../databases/failures';
-import { hasWholes, MOST_MATCHES, wholesIn } from '../databases/matching';
+import { lookUp } from '../databases/matching';
 import { sinceOf } from '../databases/since';
-import { fromBson, pathTo, typedSpellings, type Stored } from './bson';
+import { fromBson, fromDocument, pathTo, typedSpellings, type Stored } from './bson';
 import type { GuardedCollection } from './collection';
-import { afterId, byCriteria, byKeys, changedSince } from './filters';
+import { afterId, byKeys, changedSince, mayHold } from './filters';
 
 const PAGE_SIZE = 1000;
 
+interface Position {
+  id: unknown;
+}
+
 export function toRecord(collection: GuardedCollection, document: Stored): SourceRecord {
   return {
-    record: fromBson(document),
+    record: fromDocument(document, collection.context),
     place: `${collection.context.resource.collection}, _id ${quote(fromBson(document._id))}`,
   };
 }
 
 /** Pages follow `_id` and never the modified time, so neither ties nor edits during the read can hide a document. */
-export async function* listDocuments(collection: GuardedCollection, options: ListOptions): AsyncIterable<Page> {
-  const since = sinceOf(collection.context, options.since);
-  let last = options.resume as { id: unknown } | undefined;
+async function* documentsWhere(
+  collection: GuardedCollection,
+  filter: Document,
+  last?: Position,
+): AsyncIterable<Stored[]> {
   for (;;) {
-    const filter = { $and: [since ? changedSince(since) : {}, last ? afterId(last.id) : {}] };
     // One batch is at most 16 MB, however large the documents are.
+    const options = { sort: { _id: 1 }, limit: PAGE_SIZE, batchSize: PAGE_SIZE, singleBatch: true } as const;
     const documents = await collection
-      .find(filter, { sort: { _id: 1 }, limit: PAGE_SIZE, batchSize: PAGE_SIZE, singleBatch: true })
+      .find({ $and: [filter, last ? afterId(last.id) : {}] }, options)
       .catch(stopAtRefusal);
     if (documents.length === 0) return;
-    last = { id: documents.at(-1)?._id };
+    last = positionAfter(documents);
+    yield documents;
+  }
+}
+
+function positionAfter(documents: Stored[]): Position {
+  return { id: documents.at(-1)?._id };
+}
+
+export async function* listDocuments(collection: GuardedCollection, options: ListOptions): AsyncIterable<Page> {
+  const since = sinceOf(collection.context, options.since);
+  const recent = since ? changedSince(since) : {};
+  for await (const documents of documentsWhere(collection, recent, options.resume as Position | undefined)) {
     const shadowed = await shadowedIds(collection, documents);
-    const page: Page = { records: [], resume: last };
+    const page: Page = { records: [], resume: positionAfter(documents) };
     for (const document of documents) {
       const source = toRecord(collection, document);
       if (typeof document._id === 'string' && shadowed.has(document._id)) {
@@ -65,7 +84,7 @@ export function documentsByKey(collection: GuardedCollection, keys: Key[]): Prom
     if (batch.length === 0) return [];
     const found = new Map<string | undefined, Stored[]>();
     for (const document of await collection.find(byKeys(collection.context.key, batch))) {
-      const text = keyOf(fromBson(document), collection.context.key)?.text;
+      const text = keyOf(fromDocument(document, collection.context), collection.context.key)?.text;
       if (!found.get(text)?.push(document)) found.set(text, [document]);
     }
     return batch.map(({ text }) => {
@@ -77,8 +96,13 @@ export function documentsByKey(collection: GuardedCollection, keys: Key[]): Prom
   });
 }
 
-export async function findDocuments(collection: GuardedCollection, criteria: Criteria): Promise<SourceRecord[]> {
-  const wholes = wholesIn(criteria);
-  const documents = await collection.find(byCriteria(criteria), wholes.length > 0 ? {} : { limit: MOST_MATCHES });
-  return documents.map((document) => toRecord(collection, document)).filter(({ record }) => hasWholes(record, wholes));
+export function findDocuments(collection: GuardedCollection, criteria: Criteria): Promise<SourceRecord[]> {
+  const filter = mayHold(criteria, collection.context.shape);
+  const toRecords = (documents: Stored[]): SourceRecord[] => documents.map((one) => toRecord(collection, one));
+  return lookUp(criteria, collection.context, {
+    first: async (limit) => toRecords(await collection.find(filter, { limit })),
+    async *pages() {
+      for await (const documents of documentsWhere(collection, filter)) yield { records: toRecords(documents) };
+    },
+  });
 }

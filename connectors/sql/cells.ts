@@ -7,7 +7,7 @@ import { readInstant } from '../../core/values/time';
 import { ExactNumber, type Json, type JsonObject } from '../../core/values/types';
 import type { Sql } from '../databases/database';
 import type { Cell } from '../databases/driver';
-import { DAY, momentOf, wallClock, type Moment } from '../databases/times';
+import { momentOf, onItsDay, wallClock, type Moment } from '../databases/times';
 import { asInt64, storableText } from '../databases/values';
 import type { Column, Table } from './table';
 
@@ -51,10 +51,10 @@ export function toRecord(table: Table, row: Cell[]): JsonObject {
   return record;
 }
 
-function fromCell(table: Table, { kind, flag }: Column, cell: Cell): Json {
+function fromCell(table: Table, { kind, mappedAs }: Column, cell: Cell): Json {
   if (cell === null) return null;
   if (Buffer.isBuffer(cell)) return cell.toString('base64');
-  if (flag && kind !== 'text' && /^[01]$/.test(String(cell))) return String(cell) === '1';
+  if (mappedAs === 'boolean' && kind !== 'text' && /^[01]$/.test(String(cell))) return String(cell) === '1';
   if (typeof cell !== 'string') return toJson(cell);
   switch (kind) {
     case 'integer':
@@ -67,9 +67,10 @@ function fromCell(table: Table, { kind, flag }: Column, cell: Cell): Json {
     case 'date':
     case 'clock':
       return cell.startsWith('0000-00-00') ? null : cell.replace(' ', 'T');
-    case 'instant':
-      if (table.engine === 'mysql') return fromUnixTime(cell);
-      return /^\d.*\d$/.test(cell) ? `${cell.replace(' ', 'T')}Z` : cell;
+    case 'instant': {
+      const instant = table.engine === 'mysql' ? fromUnixTime(cell) : cell.replace(/^(\S+) (\S+)$/, '$1T$2Z');
+      return instant !== null && mappedAs === 'date' ? onItsDay(instant, table.timezone) : instant;
+    }
     case 'json':
     case 'array':
       return jsonOrText(cell);
@@ -78,7 +79,7 @@ function fromCell(table: Table, { kind, flag }: Column, cell: Cell): Json {
   }
 }
 
-function fromUnixTime(count: string): Json {
+function fromUnixTime(count: string): string | null {
   const [seconds, decimals = ''] = count.split('.');
   if (Number(count) === 0) return null;
   return `${wallClock({ seconds: Number(seconds), decimals: decimals.replace(/0+$/, '') }, 'UTC').replace(' ', 'T')}Z`;
@@ -132,7 +133,7 @@ function toTime(table: Table, { kind, name }: Column, text: string): Sql {
     return sql.val(moment && kind === 'date' ? local.slice(0, 10) : local);
   }
   // The server would read a time with no offset in its own zone, and not in the system's.
-  const instant = moment ?? momentOf(DAY.test(text) ? `${text}T00:00:00Z` : inZone(text, table.timezone));
+  const instant = moment ?? momentOf(inZone(text, table.timezone));
   if (!instant) fail('refused', `${name}: ${quote(text)} is not a time`);
   if (table.engine === 'mysql' && (instant.seconds < 1 || instant.seconds > LAST_MYSQL_TIMESTAMP)) {
     fail('refused', `${name}: a TIMESTAMP holds only the years 1970 to 2038, and not ${quote(text)}`);

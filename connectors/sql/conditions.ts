@@ -1,14 +1,15 @@
 import { sql } from 'kysely';
+import type { Field } from '../../core/connector/connector';
 import { textOf } from '../../core/values/json';
 import { splitKey } from '../../core/values/keys';
 import { plainNumber } from '../../core/values/numbers';
+import { matchText } from '../../core/values/resemble';
 import { ExactNumber, type Json, type Key } from '../../core/values/types';
 import type { Sql } from '../databases/database';
 import type { Cell } from '../databases/driver';
-import { fold, paddedPattern, SPACES } from '../databases/matching';
+import { daysAround, textPattern } from '../databases/matching';
 import type { Since } from '../databases/since';
 import { wallClock } from '../databases/times';
-import { storableText } from '../databases/values';
 import { compared, instantSql, toSql, toSqliteNumber, unixTime } from './cells';
 import { placeOf, type Column, type Table } from './table';
 
@@ -32,7 +33,8 @@ export function hasKey(table: Table, key: Key): Sql {
 
 function equals(table: Table, column: Column, text: string): Sql {
   const { id, kind } = column;
-  const number = plainNumber(column.flag && /^(true|false)$/.test(text) ? String(Number(text === 'true')) : text);
+  const isFlag = column.mappedAs === 'boolean' && /^(true|false)$/.test(text);
+  const number = plainNumber(isFlag ? String(Number(text === 'true')) : text);
   if (NUMERIC.includes(kind)) {
     if (number === undefined || (kind === 'integer' && number.includes('.'))) return anyOf([]);
     return sql`${id} = ${compared(table, column, number)}`;
@@ -89,26 +91,32 @@ function recentIn(table: Table, column: Column, { instant, local, day, count }: 
   }
   // SQLite sorts all text after all numbers, so text passes this test.
   if (count !== undefined && (kind === 'loose' || NUMERIC.includes(kind))) return sql`${id} >= ${sql.lit(count)}`;
-  if (day !== undefined && (kind === 'loose' || kind === 'text'))
-    return sql`(${id} >= ${day} or ${id} not like '____-__-__%')`;
+  if (day !== undefined && (kind === 'loose' || kind === 'text')) return anyOf([sql`${id} >= ${day}`, isNotIso(id)]);
   return undefined;
 }
 
-/** Text is compared trimmed and in any letter case. */
-export function matches(table: Table, field: string, value: Json): Sql {
+function isNotIso(text: Sql): Sql {
+  return sql`${text} not like '____-__-__%'`;
+}
+
+/** Leaves out only rows that surely do not have this value. */
+export function mayHold(table: Table, field: string, value: Json, type: Field['type']): Sql {
   const { column, inside } = placeOf(table, field);
-  if (inside === undefined && value === null) return sql`${column.id} is null`;
-  // A whole object or list is left for the caller to compare.
+  const { id, kind } = column;
+  // A database's equality of objects and lists depends on their spelling.
   if (typeof value === 'object' && !(value instanceof ExactNumber)) return allOf([]);
-  const text = storableText(textOf(value).trim(), field, table.engine);
-  if (column.kind === 'json') return sameText(table, textInside(table, column, inside?.split('.') ?? []), text);
-  if (column.kind === 'loose') {
-    return typeof value === 'string'
-      ? sameText(table, column.id, text)
-      : anyOf([sql`${column.id} = ${toSql(table, column, value)}`, sameText(table, column.id, text)]);
-  }
-  if (column.kind === 'text' || column.kind === 'other') return sameText(table, column.id, text);
-  return equals(table, column, typeof value === 'boolean' ? String(Number(value)) : text);
+  const text = textOf(value).trim();
+  const days = daysAround(value, type);
+  const within = (time: Sql): Sql => (days ? sql`(${time} >= ${days[0]} and ${time} < ${days[1]})` : allOf([]));
+  if (type === 'date' && (kind === 'clock' || kind === 'instant')) return within(id);
+  if (kind !== 'json' && kind !== 'loose' && kind !== 'text' && kind !== 'other')
+    return equals(table, column, typeof value === 'boolean' ? String(Number(value)) : text);
+
+  const held = kind === 'json' ? textInside(table, column, inside?.split('.') ?? []) : id;
+  if (days && kind !== 'other') return anyOf([within(held), isNotIso(held)]);
+  const isSqliteNumber = table.engine === 'sqlite' && kind !== 'text' && typeof value !== 'string';
+  const asNumber = isSqliteNumber ? [sql`${held} = ${toSql(table, { ...column, kind: 'loose' }, value)}`] : [];
+  return anyOf([...asNumber, sameText(table, held, text)]);
 }
 
 function textInside({ engine }: Table, { id }: Column, names: string[]): Sql {
@@ -119,16 +127,9 @@ function textInside({ engine }: Table, { id }: Column, names: string[]): Sql {
 }
 
 function sameText({ engine }: Table, value: Sql, text: string): Sql {
-  if (engine === 'sqlite') return sql`spokewise_fold(cast(${value} as text)) = ${fold(text)}`;
-  if (engine === 'mysql') {
-    return sql`convert(${value} using utf8mb4) collate utf8mb4_bin regexp ${`(?i)${paddedPattern(text)}`}`;
-  }
-  // `lower` knows only the letters of the database's locale, so this text's own letters are spelled out.
-  const variants = [...new Set(text + text.toLowerCase() + text.toUpperCase())];
-  const plain = variants.map((letter) => {
-    const folded = letter.toUpperCase().toLowerCase();
-    return folded.length === letter.length ? folded : letter;
-  });
-  const folded = (operand: Sql): Sql => sql`translate(${operand}, ${variants.join('')}, ${plain.join('')})`;
-  return sql`${folded(sql`btrim(${value}::text, ${SPACES})`)} = ${folded(sql`${text}::text`)}`;
+  if (engine === 'sqlite') return sql`spokewise_fold(cast(${value} as text)) = ${matchText(text) ?? null}`;
+  if (engine === 'mysql') return sql`convert(${value} using utf8mb4) collate utf8mb4_bin regexp ${textPattern(text)}`;
+  // As the bytes of UTF-8, since the database's own encoding may lack some of the pattern's characters.
+  const pattern = textPattern(text, (spelling) => Buffer.from(spelling).toString('hex'));
+  return sql`encode(convert_to(${value}::text, 'UTF8'), 'hex') ~ ${pattern}`;
 }

@@ -1,11 +1,25 @@
-import type { Connection, ListOptions, Page, Written } from '../../core/connector/connection';
+import { sql } from 'kysely';
+import type {
+  Connection,
+  Create,
+  Criteria,
+  ListOptions,
+  Page,
+  SourceRecord,
+  Target,
+  Written,
+} from '../../core/connector/connection';
 import type { Result } from '../../core/connector/failure';
-import { openDatabase, type Session } from '../databases/database';
+import { fieldType } from '../../core/rules/fit';
+import { openDatabase, type Session, type Sql } from '../databases/database';
 import { isFailure, oneByOne, resultOf, stopAtRefusal } from '../databases/failures';
+import { lookUp } from '../databases/matching';
 import { sinceOf } from '../databases/since';
+import { allOf, changedSince, isTimeColumn, mayHold } from './conditions';
 import { readPage, type Position } from './paging';
-import { findRows, rowsByKey } from './reading';
-import { describeTable, type SqlContext, type Table } from './table';
+import { rowsByKey, selectWhere, toSource } from './reading';
+import { withExactInstants, withExactOrder } from './session-zone';
+import { describeTable, placeOf, type SqlContext, type Table } from './table';
 import { deleteRow, insertRow, updateRow } from './writing';
 
 /** How long a table's columns are trusted, so that a user's ALTER TABLE is noticed. */
@@ -38,22 +52,67 @@ export async function connectToTable(context: SqlContext): Promise<Connection> {
   }
 
   /** Each record has a transaction of its own, so that a lost answer leaves one in doubt. */
-  function writing<Item>(
+  function writing<Item extends Create | Target>(
     write: (session: Session, table: Table, item: Item) => Promise<Written>,
   ): (items: Item[]) => Promise<Result<Written>[]> {
     return (items) =>
-      oneByOne(items, (item) => withTable('transaction', (session, table) => write(session, table, item)));
+      oneByOne(items, (item) =>
+        withTable('transaction', (session, table) =>
+          withExactInstants(session, table, [item], () => write(session, table, item)),
+        ),
+      );
+  }
+
+  async function* pagesWhere(table: Table, condition: Sql, position: Position = {}): AsyncIterable<Page> {
+    while (position !== 'end') {
+      const from = position;
+      const page = await database.session((session) =>
+        withExactOrder(session, table, () => readPage(session, table, condition, from)),
+      );
+      position = page.resume;
+      yield page;
+    }
   }
 
   async function* list(options: ListOptions): AsyncIterable<Page> {
     const table = await describe();
     const since = sinceOf(context, options.since);
-    let position = (options.resume ?? {}) as Position;
-    while (position !== 'end') {
-      const from = position;
-      const page = await database.session((session) => readPage(session, table, since, from)).catch(stopAtRefusal);
-      position = page.resume;
-      yield page;
+    const isSettled = !since || isTimeColumn(placeOf(table, since.field).column);
+    const recent = since ? changedSince(table, since) : allOf([]);
+    try {
+      for await (const page of pagesWhere(table, recent, options.resume as Position | undefined))
+        yield { ...page, records: page.records.filter(({ record }) => isSettled || since.keeps(record)) };
+    } catch (error) {
+      stopAtRefusal(error);
+    }
+  }
+
+  function findWhere(criteria: Criteria, condition: (table: Table) => Sql): Promise<SourceRecord[]> {
+    return lookUp(criteria, context, {
+      first: (count) =>
+        withTable('session', async (session, table) => {
+          const fields = Object.fromEntries(criteria.map(({ field, value }) => [field, value]));
+          const records = await withExactInstants(session, table, [{ fields }], () =>
+            selectWhere(session, table, condition(table), sql`limit ${sql.lit(count)}`),
+          );
+          return records.map((record) => toSource(table, record));
+        }),
+      async *pages() {
+        const table = await describe();
+        yield* pagesWhere(table, condition(table));
+      },
+    });
+  }
+
+  async function find(criteria: Criteria): Promise<SourceRecord[]> {
+    try {
+      return await findWhere(criteria, (table) =>
+        allOf(criteria.map(({ field, value }) => mayHold(table, field, value, fieldType(context.shape, field)))),
+      );
+    } catch (error) {
+      if (!isFailure(error, 'refused')) throw error;
+      // The comparison may have failed on another row, such as one with broken JSON, so this is no proof of absence.
+      return findWhere(criteria, () => allOf([]));
     }
   }
 
@@ -66,13 +125,9 @@ export async function connectToTable(context: SqlContext): Promise<Connection> {
     list,
     get: (targets) =>
       withTable('session', (session, table) =>
-        rowsByKey(
-          session,
-          table,
-          targets.map(({ key }) => key),
-        ),
+        withExactInstants(session, table, targets, () => rowsByKey(session, table, targets)),
       ),
-    find: (criteria) => resultOf(() => withTable('session', (session, table) => findRows(session, table, criteria))),
+    find: (criteria) => resultOf(() => find(criteria)),
     create: writing(insertRow),
     update: writing(updateRow),
     delete: writing(deleteRow),

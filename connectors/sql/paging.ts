@@ -6,11 +6,10 @@ import { textOf } from '../../core/values/json';
 import type { JsonObject } from '../../core/values/types';
 import type { Session, Sql } from '../databases/database';
 import type { Cell } from '../databases/driver';
-import type { Since } from '../databases/since';
 import { asStored } from './cells';
-import { allOf, anyOf, beyond, changedSince, isTimeColumn } from './conditions';
+import { allOf, anyOf, beyond } from './conditions';
 import { selectWhere, toSource } from './reading';
-import { placeOf, type Table } from './table';
+import type { Table } from './table';
 
 const PAGE_ROWS = 1000;
 const PAGE_CHARACTERS = 16 * 1024 * 1024;
@@ -25,25 +24,21 @@ export type Position = { after?: Cell[]; step?: number } | 'null keys' | 'end';
 export async function readPage(
   session: Session,
   table: Table,
-  since: Since | undefined,
+  condition: Sql,
   position: Exclude<Position, 'end'>,
 ): Promise<Page & { resume: Position }> {
   if (table.order.length === 0)
     fail('stopped', `the table ${table.name} has no primary key, so the endpoint needs a key`);
-  const recent = since ? [changedSince(table, since)] : [];
   const nullable = table.order.filter((column) => column.nullable);
-  const toSources = (records: JsonObject[]): SourceRecord[] => {
-    const settled = !since || isTimeColumn(placeOf(table, since.field).column);
-    return records.filter((record) => settled || since.keeps(record)).map((record) => toSource(table, record));
-  };
+  const toSources = (records: JsonObject[]): SourceRecord[] => records.map((record) => toSource(table, record));
 
   if (position === 'null keys') {
     const hasNull = anyOf(nullable.map(({ id }) => sql`${id} is null`));
-    const records = await selectWhere(session, table, allOf([...recent, hasNull]), sql`limit ${sql.lit(PAGE_ROWS)}`);
+    const records = await selectWhere(session, table, allOf([condition, hasNull]), sql`limit ${sql.lit(PAGE_ROWS)}`);
     return { records: toSources(records), resume: 'end', ...(records.length === PAGE_ROWS && { gap: 'left-out' }) };
   }
 
-  const wanted = [...recent, ...nullable.map(({ id }) => sql`${id} is not null`)];
+  const wanted = [condition, ...nullable.map(({ id }) => sql`${id} is not null`)];
   let { after, step = FIRST_STEP } = position;
   let records: JsonObject[] = [];
   let characters = 0;

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
-import type { ConnectionContext } from '../../core/connector/connector';
+import type { ConnectionContext, Field } from '../../core/connector/connector';
 import { fail } from '../../core/connector/failure';
+import { fieldType } from '../../core/rules/fit';
 import { columnsOf, isMariadb, type DeclaredColumn, type TableName } from '../databases/columns';
 import type { Session, Sql } from '../databases/database';
 import type { Engine } from '../databases/driver';
@@ -27,8 +28,8 @@ export type Kind =
 export interface Column extends DeclaredColumn {
   kind: Kind;
   id: Sql;
-  /** The map reads it as a boolean, which the database keeps as 1 or 0. */
-  flag: boolean;
+  /** The type of the property that the map keeps in it. */
+  mappedAs: Field['type'];
 }
 
 export interface Table {
@@ -83,12 +84,16 @@ export async function describeTable(session: Session, context: SqlContext): Prom
   const mariadb = await isMariadb(session);
   const checkedAsJson = mariadb ? await jsonChecks(session, name) : [];
   const columns = declared.map((column): Column => {
-    const field = context.shape.fields.find((candidate) => candidate.name === column.name);
     const kind = KINDS[engine].find(([type]) => type.test(column.type))?.[1] ?? 'other';
     const isJson =
       checkedAsJson.includes(`json_valid(\`${column.name.replaceAll('`', '``')}\`)`) ||
       ((kind === 'text' || kind === 'loose') && mapsAsJson(context, column, declared));
-    return { ...column, kind: isJson ? 'json' : kind, id: sql.id(column.name), flag: field?.type === 'boolean' };
+    return {
+      ...column,
+      kind: isJson ? 'json' : kind,
+      id: sql.id(column.name),
+      mappedAs: fieldType(context.shape, column.name),
+    };
   });
 
   const table: Table = {

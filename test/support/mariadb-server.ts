@@ -33,11 +33,12 @@ export async function startMariadb(): Promise<DatabaseServer> {
     `--socket=${join(home, 'socket')}`,
     '--character-set-server=utf8mb4',
     '--sql-mode=NO_BACKSLASH_ESCAPES',
-    '--default-time-zone=+12:45',
     '--max-allowed-packet=2M',
   ];
   const urlOf = (name: string) => `mysql://root@127.0.0.1:${port}/${name}`;
-  const stop = await serve(MARIADB, [...common, ...settings], 'SIGKILL', () => query(urlOf('mysql'), 'select 1'));
+  // New Zealand's clock, which repeated the hour before 14:00 UTC on 6 April 2024.
+  const command = ['TZ=NZST-12NZDT,M9.5.0,M4.1.0/3', MARIADB, ...common, ...settings];
+  const stop = await serve('/usr/bin/env', command, 'SIGKILL', () => query(urlOf('mysql'), 'select 1'));
   let made = 0;
   return {
     async createDatabase() {

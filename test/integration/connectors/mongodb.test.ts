@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import os from 'node:os';
-import { Decimal128, Double, Long, MongoClient, ObjectId, UUID, type Collection, type Document } from 'mongodb';
+import { Binary, Decimal128, Double, Long, MongoClient, ObjectId, UUID, type Collection, type Document } from 'mongodb';
 import { mongodbConnector } from '../../../connectors/mongodb';
 import { parseJson, stringifyJson, textOf } from '../../../core/values/json';
-import { readInstant } from '../../../core/values/time';
+import { readDate, readInstant } from '../../../core/values/time';
 import type { JsonObject } from '../../../core/values/types';
 import {
   change,
@@ -126,6 +126,62 @@ test("an update keeps a field's BSON type, and fills in a null parent", async ()
   );
   expect(await typesOf('price', 'on')).toEqual(['double', 'date']);
   expect(await outcomes(connection.update([change(1, { 'tags.first': 'b' })]))).toEqual(['refused']);
+});
+
+test('an update keeps the BSON types inside lists and objects', async () => {
+  const [id, at] = [new ObjectId(), new Date('2024-05-01T10:00:00Z')];
+  const scan = new Binary(Buffer.from('ab'));
+  await insert([{ _id: 1, total: 3, lines: [{ _id: id, price: 2.5 }], tags: [id], meta: { at, scan } }]);
+  const lines = shape('Line', { _id: undefined, price: 'decimal' });
+  const connection = await connect({ shape: shape('Row', { total: 'decimal', lines, tags: 'json', meta: 'json' }) });
+  const changes = {
+    total: 3.5,
+    lines: [{ price: 0.1 }, { _id: id.toHexString(), price: 2.75 }],
+    tags: [id.toHexString(), 'new'],
+    meta: { at: at.toISOString(), scan: 'YWI=', by: 'Ada' },
+  };
+  valueOf((await connection.update([change(1, changes)]))[0]);
+  expect(await documents.findOne()).toEqual({
+    _id: 1,
+    total: 3.5,
+    lines: [{ price: 0.1 }, { _id: id, price: 2.75 }],
+    tags: [id, 'new'],
+    meta: { at, scan, by: 'Ada' },
+  });
+});
+
+test("a day that is kept as a Date is the system's day, and stays at its own midnight", async () => {
+  const [local, utc] = [new Date('2024-04-30T22:00:00Z'), new Date('2024-05-01T00:00:00Z')];
+  await insert([local, utc].map((on, _id) => ({ _id, on, lines: [{ on }] })));
+  const timezone = 'Europe/Oslo';
+  const connection = await connect({
+    shape: shape('Row', { on: 'date', lines: shape('Line', { on: 'date' }) }),
+    timezone,
+  });
+  const records = await listAll(connection);
+  const days = records.flatMap((record) => [record, ...(record.lines as JsonObject[])]);
+  expect(days.map(({ on }) => readDate(on, { timezone }))).toEqual(Array(4).fill('2024-05-01'));
+  expect(valueOf(await connection.find([{ field: 'on', value: '2024-05-01' }]))).toHaveLength(2);
+  expect(valueOf(await connection.find([{ field: 'on', value: '2024-04-30' }]))).toEqual([]);
+  (await connection.update(records.map((record, id) => change(id, { on: '2024-12-24' }, { record })))).map(valueOf);
+  expect(await documents.distinct('on')).toEqual([new Date('2024-12-23T23:00:00Z'), new Date('2024-12-24T00:00:00Z')]);
+});
+
+test('an _id that the hub chose has the BSON type of the references to it', async () => {
+  const key = new ObjectId().toHexString();
+  const connection = await connect({ shape: shape('Row', { owner: 'reference' }) });
+  (await connection.create([creation({ _id: key, owner: key })])).map(valueOf);
+  expect(await typesOf('_id', 'owner')).toEqual(['objectId', 'objectId']);
+});
+
+test('looks for a whole JSON value a page at a time, and stops when it has plenty', async () => {
+  await insert(Array.from({ length: 2500 }, (_, _id) => ({ _id, data: _id < 2499 ? [0] : { b: 1, a: [2] } })));
+  const throttle = jest.fn(async () => {});
+  const connection = await connect({ shape: shape('Row', { data: 'json' }), throttle });
+  expect(valueOf(await connection.find([{ field: 'data', value: [exact(0)] }]))).toHaveLength(100);
+  expect(throttle).toHaveBeenCalledTimes(2);
+  const found = valueOf(await connection.find([{ field: 'data', value: json({ a: [2], b: 1 }) }]));
+  expect(found).toMatchObject([{ record: { _id: exact(2499) } }]);
 });
 
 test('names and values with $ or dots stay data', async () => {

@@ -166,6 +166,21 @@ function behavesLikeAConnector(subject: Subject) {
     }
   });
 
+  if (subject.isDatabase) {
+    test('finds what the hub takes for the same text', async () => {
+      const connection = await connect();
+      const long = 'é'.repeat(20_000);
+      const names = ['Straße', 'MASSE', 'Rene\u0301e', 'ΟΔΟΣ', 'Işık', `${long}a`, `${long}b`, 'Strase'];
+      await add(connection, names);
+      const found = [];
+      for (const value of ['STRASSE', 'Maße', 'RENÉE', 'οδοσ', 'IŞIK', `${long}A`])
+        found.push(...valueOf(await connection.find([{ field: 'name', value }])));
+      expect(found.map(({ record }) => names.indexOf((record as JsonObject).name as string))).toEqual([
+        0, 1, 2, 3, 4, 5,
+      ]);
+    });
+  }
+
   test('an update changes only its fields, and null clears', async () => {
     const connection = await connect();
     const [ada] = await add(connection, ['Ada']);

@@ -1,6 +1,7 @@
 import { sqlConnector } from '../../../connectors/sql';
-import { textOf } from '../../../core/values/json';
-import { readInstant } from '../../../core/values/time';
+import type { Connection } from '../../../core/connector/connection';
+import { textOf, toJson } from '../../../core/values/json';
+import { readDate, readInstant } from '../../../core/values/time';
 import type { JsonObject } from '../../../core/values/types';
 import {
   change,
@@ -28,6 +29,7 @@ onEachDatabase((database) => {
   const connect = (overrides = {}, table = 't', url = database.url) =>
     open(sqlConnector, { url }, { table }, overrides);
   const clock = { sqlite: 'text', postgres: 'timestamp', mysql: 'datetime(6)' }[engine];
+  const instant = engine === 'postgres' ? 'timestamptz' : 'timestamp(6)';
   const onServers = engine === 'sqlite' ? () => {} : test;
 
   test('keeps long numbers, days, times and JSON exact', async () => {
@@ -164,6 +166,38 @@ onEachDatabase((database) => {
     expect(valueOf(await connection.find([{ field: 'address.city', value: 'BODØ' }]))).toHaveLength(1);
   });
 
+  const idsFound = async (connection: Required<Connection>, field: string, value: unknown) =>
+    idsOf(valueOf(await connection.find([{ field, value: toJson(value) }])).map(({ record }) => record as JsonObject));
+
+  test('looks for a whole JSON value a page at a time, and stops when it has plenty', async () => {
+    await query('create table t (id integer primary key, data json)');
+    await query(`insert into t values ${values(2500, (n) => `${n}, '${n < 2499 ? '[0]' : '{"b": 1.0, "a": [2]}'}'`)}`);
+    const throttle = jest.fn(async () => {});
+    const connection = await connect({ shape: shape('Row', { data: 'json' }), throttle });
+    expect(await idsFound(connection, 'data', { a: [2], b: 1 })).toEqual(['2499']);
+    const requests = throttle.mock.calls.length;
+    expect(await idsFound(connection, 'data', [0])).toHaveLength(100);
+    expect(throttle.mock.calls.length - requests).toBeLessThan(requests - 1);
+  });
+
+  test("one row's broken JSON hides no other from a look-up", async () => {
+    await query('create table t (id integer primary key, address text)');
+    await query(`insert into t values (1, ''), (2, '{"city": "Oslo", "main": true}')`);
+    const connection = await connect({ shape: shape('Row', { 'address.city': 'string' }) });
+    expect(await idsFound(connection, 'address.city', 'oslo')).toEqual(['2']);
+    expect(await idsFound(connection, 'address.main', true)).toEqual(['2']);
+    expect(await idsFound(connection, 'id', '9'.repeat(30))).toEqual([]);
+  });
+
+  test.each([clock, 'varchar(30)'])('finds a day and a time however a column of %s spells them', async (type) => {
+    await query(`create table t (id integer primary key, at ${type})`);
+    await query("insert into t values (1, '2024-05-01 23:30:00'), (2, '2024-05-02 00:00:00'), (3, null)");
+    const as = (at: 'date' | 'datetime') => connect({ shape: shape('Row', { at }), timezone: 'America/New_York' });
+    expect(await idsFound(await as('date'), 'at', '2024-05-01')).toEqual(['1']);
+    expect(await idsFound(await as('date'), 'at', '9999-12-31')).toEqual([]);
+    expect(await idsFound(await as('datetime'), 'at', '2024-05-02T03:30:00Z')).toEqual(['1']);
+  });
+
   test('a row that breaks a rule fails alone', async () => {
     await query('create table t (id integer primary key, name varchar(3) not null check (length(name) < 4))');
     const writes = [
@@ -181,10 +215,37 @@ onEachDatabase((database) => {
     ]);
   });
 
-  onServers("keeps instants whatever the server's zone", async () => {
-    await query(
-      `create table t (id integer primary key, at ${engine === 'postgres' ? 'timestamptz' : 'timestamp(6) null'})`,
+  onServers("a day that is kept as an instant is the system's day", async () => {
+    await query(`create table t (id integer primary key, at ${instant})`);
+    const timezone = 'Europe/Oslo';
+    const instants = await connect();
+    await instants.create([
+      creation({ id: 1, at: '2024-04-30T22:00:00Z' }),
+      creation({ id: 2, at: '2024-05-01T00:00:00Z' }),
+    ]);
+    const days = await connect({ shape: shape('Row', { at: 'date' }), timezone });
+    await days.create([creation({ id: 3, at: '2024-05-01' })]);
+    expect((await listAll(days)).map(({ at }) => readDate(at, { timezone }))).toEqual(Array(3).fill('2024-05-01'));
+    expect((await idsFound(days, 'at', '2024-05-01')).sort()).toEqual(['1', '2', '3']);
+    expect((await getOne(instants, 3))!.record).toMatchObject({ at: '2024-04-30T22:00:00Z' });
+  });
+
+  onServers("keeps instants apart in the hour that the server's clock repeats", async () => {
+    await query(`create table t (at ${instant} primary key, n integer, seen ${instant})`);
+    const times = Array.from({ length: 60 }, (_, n) =>
+      new Date(Date.parse('2024-04-06T12:30:00Z') + n * 180_000).toISOString().replace('.000', ''),
     );
+    const connection = await connect({ key: ['at'] });
+    const done = times.map(() => 'ok');
+    expect(await outcomes(connection.create(times.map((at, n) => creation({ at, n }))))).toEqual(done);
+    expect(await outcomes(connection.update(times.map((at) => change(at, { seen: at }))))).toEqual(done);
+    const rows = times.map((at, n) => json({ at, n, seen: at }));
+    expect(await listAll(connection)).toEqual(rows);
+    expect((await connection.get(times.map(target))).map((result) => valueOf(result)?.record)).toEqual(rows);
+  });
+
+  onServers("keeps instants whatever the server's zone", async () => {
+    await query(`create table t (id integer primary key, at ${instant})`);
     const connection = await connect({ modifiedAt: 'at', timezone: 'Asia/Tokyo' });
     await connection.create([
       creation({ id: 1, at: '2024-05-01T10:00:00.000001Z' }),
@@ -196,6 +257,19 @@ onEachDatabase((database) => {
   });
 
   if (engine === 'postgres') {
+    test('finds text in a database whose encoding is not UTF-8', async () => {
+      await query("create database latin encoding 'LATIN1' template template0");
+      database.url = database.url.replace(/\w+$/, 'latin');
+      await query('create table t (id integer primary key, name text)');
+      const connection = await connect();
+      await connection.create([creation({ id: 1, name: 'Ada' }), creation({ id: 2, name: 'Åse' })]);
+      expect(await query('select length(name) from t')).toEqual([['3'], ['3']]);
+      expect([await idsFound(connection, 'name', 'ADA'), await idsFound(connection, 'name', 'åSE')]).toEqual([
+        ['1'],
+        ['2'],
+      ]);
+    });
+
     test("reads and writes PostgreSQL's own types", async () => {
       await query(
         'create table t (id uuid primary key default gen_random_uuid(), tags text[], code char(4), bytes bytea, price money)',
@@ -207,6 +281,33 @@ onEachDatabase((database) => {
       expect(
         (await connection.get([target('no uuid'), target(textOf(record.id))])).map((result) => valueOf(result)?.record),
       ).toEqual([undefined, record]);
+    });
+  }
+
+  if (engine === 'mysql') {
+    test("pages by a TIMESTAMP through the hour that the server's clock repeats", async () => {
+      await query('create table t (at timestamp primary key)');
+      await query(`set statement time_zone = '+00:00' for
+        insert into t select '2024-04-06 12:30:00' + interval seq * 2 second from seq_1_to_5000`);
+      const times = (await listAll(await connect({ key: ['at'] }))).map(({ at }) => at);
+      expect([times.length, new Set(times).size]).toEqual([5000, 5000]);
+    });
+
+    test("a write in that hour leaves the table's own times in the server's zone", async () => {
+      await query('create table t (id integer primary key, at timestamp, made datetime default now())');
+      const instants = ['2024-04-06T13:30:00Z', '2024-04-06T14:30:00Z', '2024-07-01T00:00:00Z'];
+      const connection = await connect();
+      (await connection.create(instants.map((at, id) => creation({ id, at })))).map(valueOf);
+      expect((await listAll(connection)).map(({ at }) => at)).toEqual(instants);
+      for (const [id, at] of instants.entries()) expect(await idsFound(connection, 'at', at)).toEqual([String(id)]);
+      expect(await query('select count(*) from t where made > now() - interval 11 hour')).toEqual([['3']]);
+    });
+
+    test('never sends in the clear where the address asks for TLS', async () => {
+      const check = async (parameter: string) => (await connect({}, 't', `${database.url}?${parameter}`)).check();
+      for (const parameter of ['ssl-mode=REQUIRED', 'sslmode=require', 'useSSL=true', 'tls=true'])
+        await expect(check(parameter)).rejects.toMatchObject(failure('stopped', /ssl=true/));
+      await expect(check('ssl=true')).rejects.toMatchObject(failure('stopped', /does not support secure/));
     });
   }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { paddedPattern } from '../../../connectors/databases/matching';
+import { textPattern } from '../../../connectors/databases/matching';
 import { warehouseDiagram } from '../../../connectors/warehouse/diagram';
 
 const seeded = { seed: 23, numRuns: 300 };
@@ -8,9 +8,21 @@ const text = fc.string({ unit: fc.constantFrom(...'aé1 .*+?^$|\\()[]{}-"<>%#;\n
 test("a look-up's pattern matches its own text, with any space around it, and no other", () => {
   fc.assert(
     fc.property(text, text, (wanted, other) => {
-      const pattern = new RegExp(paddedPattern(wanted));
+      const pattern = new RegExp(textPattern(wanted));
       expect(pattern.test(`\t${wanted}\u00a0`)).toBe(true);
       expect(pattern.test(other)).toBe(other.trim() === wanted.trim());
+    }),
+    seeded,
+  );
+});
+
+test("a look-up's pattern matches its text in any letter case, composed or not, at any length", () => {
+  const letters = fc.string({ unit: fc.constantFrom(...'asSßéÅİıσςµ한😀 '), maxLength: 300, size: 'max' });
+  fc.assert(
+    fc.property(letters, (wanted) => {
+      const spellings = [wanted, wanted.toUpperCase(), wanted.toLowerCase(), wanted.normalize('NFD')];
+      const pattern = new RegExp(textPattern(wanted));
+      expect(spellings.filter((spelling) => !pattern.test(spelling))).toEqual([]);
     }),
     seeded,
   );

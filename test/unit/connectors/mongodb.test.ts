@@ -14,7 +14,7 @@ test('no number loses a digit in BSON', () => {
       fc.oneof(fc.integer({ min: -40, max: 3 }), fc.integer({ min: -7000, max: 7000 })),
       (whole, power) => {
         const text = `${whole}e${power}`;
-        const bytes = BSON.serialize(toDocument({ n: new ExactNumber(text) }, undefined));
+        const bytes = BSON.serialize(toDocument({ n: new ExactNumber(text) }, { timezone: 'UTC' }));
         const { n } = fromBson(BSON.deserialize(bytes, AS_STORED)) as JsonObject;
         expect(canonicalNumber(textOf(n))).toBe(canonicalNumber(text));
       },

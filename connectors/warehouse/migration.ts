@@ -48,6 +48,20 @@ function alone<T>(database: Database, timeoutMs: number, work: (session: Session
   });
 }
 
+type AsText = Partial<Record<ColumnType, (column: Sql) => Sql>>;
+
+const asWord = (flag: Sql): Sql => sql`case ${flag} when '1' then 'true' when '0' then 'false' else ${flag} end`;
+const withoutZeros = (text: Sql): Sql => sql`trim(trailing '.' from trim(trailing '0' from ${text}))`;
+
+/** How the values of a column that becomes text get the spelling that new ones will have. */
+const SQLITE_AS_TEXT: AsText = { boolean: asWord, decimal: (column) => sql`spokewise_digits(${column})` };
+/** These mend what MySQL's own conversion has left, and leave alone what they have mended. */
+const MYSQL_AS_TEXT: AsText = {
+  boolean: asWord,
+  decimal: (text) => sql`if(${text} like '%.%', ${withoutZeros(text)}, ${text})`,
+  datetime: (text) => sql`if(${text} like '% %', concat(replace(${withoutZeros(text)}, ' ', 'T'), 'Z'), ${text})`,
+};
+
 class Changes {
   /** Makes MySQL tell `a` from `A` and from `a` with a space after it. */
   private readonly exact: Sql;
@@ -107,6 +121,8 @@ class Changes {
     const [column, next] = [sql.id(name), this.typeOf(type)];
     if (engine === 'mysql') {
       await this.session.run(sql`${alter} modify column ${column} ${next}`);
+      const respelled = type === 'string' && MYSQL_AS_TEXT[before]?.(column);
+      if (respelled) await this.session.run(sql`update ${sql.id(table.name)} set ${column} = ${respelled}`);
     } else if (engine === 'postgres') {
       const value =
         before === 'datetime' ? sql`replace((${column} at time zone 'UTC')::text, ' ', 'T') || 'Z'` : column;
@@ -114,7 +130,7 @@ class Changes {
     } else {
       // SQLite cannot change a column's type, so the values move to a new one, all in this transaction.
       const moved = sql.id('_spokewise_widened');
-      const value = before === 'boolean' ? sql`case ${column} when 1 then 'true' when 0 then 'false' end` : column;
+      const value = (type === 'string' && SQLITE_AS_TEXT[before]?.(column)) || column;
       await this.session.run(sql`${alter} add column ${moved} ${next}`);
       await this.session.run(sql`update ${sql.id(table.name)} set ${moved} = ${value}`);
       await this.session.run(sql`${alter} drop column ${column}`);

@@ -143,15 +143,22 @@ onEachDatabase((database) => {
     ]);
   });
 
-  test('a change of type loses nothing', async () => {
-    await store(shape('T', { n: 'integer', at: 'datetime' }), row('1', { n: 7, at: '2024-05-01T10:00:00Z' }));
+  test('a change of type loses nothing, and spells the old values as it does the new', async () => {
+    const before = shape('T', { n: 'integer', d: 'decimal', at: 'datetime', paid: 'boolean' });
+    await store(
+      before,
+      row('1', { n: 70, d: 100, at: '2024-05-01T10:00:00Z', paid: true }),
+      row('2', { d: 1e-7, at: '2024-05-01T10:00:10.25Z', paid: false }),
+    );
     await store(shape('T', { n: 'decimal' }), row('2', { n: 1.5 }));
-    await store(shape('T', { n: 'string', at: 'string' }), row('3', { n: '007', at: 'soon' }));
-    await store(shape('T', { n: 'integer' }), row('4', { n: 8 }));
-    expect(trimmed(await column('select n from "T" order by "RemoteID"'))).toEqual(['7', '1.5', '007', '8']);
-    expect(await column('select at from "T" where at is not null order by 1')).toEqual([
-      expect.stringMatching(/^2024-05-01.10:00:00/),
-      'soon',
+    const after = shape('T', { n: 'string', d: 'string', at: 'string', paid: 'string' });
+    await store(after, row('3', { n: '007', at: 'soon' }));
+    await store(before, row('4', { n: 8, d: 0.5, at: '2024-05-01T10:00:00Z', paid: true }));
+    expect(await query('select n, d, at, paid from "T" order by "RemoteID"')).toEqual([
+      ['70', '100', '2024-05-01T10:00:00Z', 'true'],
+      ['1.5', '0.0000001', '2024-05-01T10:00:10.25Z', 'false'],
+      ['007', null, 'soon', null],
+      ['8', '0.5', '2024-05-01T10:00:00Z', 'true'],
     ]);
   });
 
@@ -160,11 +167,7 @@ onEachDatabase((database) => {
     for (const total of [null, 1.25, 10]) (await warehouse.upsert([row(String(total), { total })])).map(valueOf);
     expect(await idsIn('T', 'total > 2')).toEqual(['10']);
     (await warehouse.upsert([row('text', { total: 'none' })])).map(valueOf);
-    expect(trimmed(await column('select total from "T" where total is not null order by 1'))).toEqual([
-      '1.25',
-      '10',
-      'none',
-    ]);
+    expect(await column('select total from "T" where total is not null order by 1')).toEqual(['1.25', '10', 'none']);
   });
 
   test('awkward names never collide, and keep their columns', async () => {

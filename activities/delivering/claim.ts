@@ -66,8 +66,9 @@ export async function claimMessages(runtime: Runtime, subscriber: Subscriber, ru
     isBatch ? nextGroup(runtime, subscriber, state, queue) : lanesOf(subscriber, queue),
   ]);
   const ripe = later.filter(({ tag }) => placeInQueue(tag).time <= now);
-  const [live = [], ...backlog] = fresh;
-  const groups = isBatch ? [[...ripe, ...live]] : split(subscriber, room, [live, ripe, ...backlog]);
+  const [live = [], bulk = [], runs = []] = fresh;
+  const backlog = open.size > 0 ? await withoutGrowingRest(runtime, subscriber, bulk) : bulk;
+  const groups = isBatch ? [[...ripe, ...live]] : split(subscriber, room, [live, ripe, backlog, runs]);
 
   let isContended = claims.some(({ endpoint }) => endpoint !== subscriber.id);
   for (const group of groups.filter(({ length }) => length > 0)) {
@@ -91,9 +92,22 @@ function lanesOf({ id }: Subscriber, queue: (range: TagRange) => Promise<Queued>
   return Promise.all([dueRange(id, LIVE_LANE), dueRange(id, BULK_LANE), runs].map((range) => queue(range)));
 }
 
-function split({ subscribing: { messageSize } }: Subscriber, room: number, lanes: Queued[]): Queued[] {
+/**
+ * A warehouse keeps up with a read, and would get a saga for every few pages of it. While it has one at work, whose end
+ * makes the dispatcher look again, the rest of a backlog waits to become a full message.
+ */
+async function withoutGrowingRest({ store }: Runtime, { subscribing }: Subscriber, backlog: Queued): Promise<Queued> {
+  const rest = backlog.length % subscribing.messageSize;
+  if (subscribing.writes !== 'mirror' || rest === 0) return backlog;
+  const isReading = [...(await store.endpoints.all()).values()].some(({ run }) => run);
+  return isReading ? backlog.slice(0, -rest) : backlog;
+}
+
+function split({ subscribing: { messageSize, writes } }: Subscriber, room: number, lanes: Queued[]): Queued[] {
   const total = lanes.reduce((sum, lane) => sum + lane.length, 0);
-  const size = Math.min(messageSize, Math.max(Math.ceil(total / room), FEWEST_TO_SPLIT));
+  // A warehouse takes hundreds of rows in one statement, which costs less than the saga that would share them.
+  const share = writes === 'mirror' ? total : Math.ceil(total / room);
+  const size = Math.min(messageSize, Math.max(share, FEWEST_TO_SPLIT));
   return lanes.flatMap((lane) => chunksUnder(lane, size, CLAIM_BYTES, ({ bytes }) => bytes)).slice(0, room);
 }
 

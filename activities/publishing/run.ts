@@ -174,12 +174,15 @@ async function readMember(member: Member, members: Member[], stage: string | und
   if (parentRead && (parentRead.since !== undefined || !parentRead.isComplete)) member.read.hasGaps = true;
 }
 
-/** A dispatcher with no room for another saga looks at its queue when one ends, and needs no wake-up before. */
+/**
+ * A dispatcher looks at its queue when a saga ends. It needs no wake-up before if it has no room for another, or if it
+ * is a warehouse's, which lets a read's changes gather meanwhile.
+ */
 async function spareBusySubscribers({ store, hub, aftermath }: Work): Promise<void> {
   const claims = aftermath.due.size > 0 ? await store.claims.list() : [];
   for (const { id, subscribing } of subscribersOf(hub)) {
     const messages = new Set(claims.filter(({ endpoint }) => endpoint === id).map(({ message }) => message));
-    if (messages.size >= subscribing.concurrency) aftermath.due.delete(id);
+    if (messages.size >= (subscribing.writes === 'mirror' ? 1 : subscribing.concurrency)) aftermath.due.delete(id);
   }
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { askForBackfills, runBackfills } from '../../../activities/backfill';
 import { claimMessages } from '../../../activities/delivering/claim';
@@ -5,6 +6,7 @@ import { deliverMessage, stopMessage } from '../../../activities/delivering/mess
 import { openProblems } from '../../../activities/problems';
 import { runPublisher } from '../../../activities/publishing/run';
 import type { Runtime } from '../../../activities/runtime';
+import { chunks } from '../../../core/chunks';
 import type { Connection, Target } from '../../../core/connector/connection';
 import type { Connector } from '../../../core/connector/connector';
 import { failed, succeeded } from '../../../core/connector/failure';
@@ -49,6 +51,10 @@ export class SmallHub {
   readonly unreadable = new Set<string>();
   /** Records that a read gives as provisional. */
   readonly provisional = new Set<Row>();
+  /** How often a subscriber has been woken. */
+  wakeUps = 0;
+  /** Makes a read slow: it gives pages of 100, two seconds apart, and awaits this before each. */
+  beforePage?: (number: number) => Promise<void>;
   private writes: string[] = [];
   private readonly store = memoryStore();
   private hub!: Hub;
@@ -77,10 +83,7 @@ export class SmallHub {
     const runtime = this.runtime();
     this.now += 600_000;
     this.writes = [];
-    for (const publisher of publishersOf(this.hub).filter(({ parent }) => parent === undefined)) {
-      await this.store.endpoints.update(publisher.id, { ask: 'read' });
-      await runPublisher(runtime, publisher, runtime.newId());
-    }
+    await this.read();
     await runBackfills(runtime);
     for (let isBusy = true; isBusy; this.now += 1000) {
       isBusy = false;
@@ -94,6 +97,20 @@ export class SmallHub {
       }
     }
     return this.writes;
+  }
+
+  async read() {
+    const runtime = this.runtime();
+    for (const publisher of publishersOf(this.hub).filter(({ parent }) => parent === undefined)) {
+      await this.store.endpoints.update(publisher.id, { ask: 'read' });
+      await runPublisher(runtime, publisher, runtime.newId());
+    }
+  }
+
+  /** One look of the first subscriber's dispatcher, with no saga ending. Gives the sizes of the new messages. */
+  async dispatch() {
+    const { messages } = await claimMessages(this.runtime(), subscribersOf(this.hub)[0]!, []);
+    return messages.flatMap(({ records }) => records ?? []);
   }
 
   async problems() {
@@ -110,7 +127,7 @@ export class SmallHub {
       store: this.store,
       connect: async (endpoint) => this.connection(endpoint),
       traits: ({ resource }) => connector.traits(resource),
-      wakeSubscriber: async () => undefined,
+      wakeSubscriber: async () => void (this.wakeUps += 1),
       wakePublisher: async () => undefined,
       now: () => this.now,
       newId: () => String(++this.made).padStart(12, '0'),
@@ -132,11 +149,23 @@ export class SmallHub {
       record: toJson(row),
       ...(this.provisional.has(row) ? { isProvisional: true as const } : {}),
     });
+    const pause =
+      this.beforePage &&
+      (async (number: number) => {
+        // The page before is merged while this one is read.
+        await setImmediate();
+        this.now += 2000;
+        await this.beforePage?.(number);
+      });
     return {
       check: async () => undefined,
       close: async () => undefined,
       async *list(options) {
-        yield { records: table(options).map(sourceOf) };
+        const records = table(options).map(sourceOf);
+        for (const [number, page] of (pause ? chunks(records, 100) : [records]).entries()) {
+          await pause?.(number);
+          yield { records: page };
+        }
       },
       get: async (targets) =>
         targets.map((target) => {

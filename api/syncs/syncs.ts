@@ -32,8 +32,9 @@ export interface SyncStatus {
   progress?: Progress;
 }
 
-/** A sync that has run this long is checked to be still alive in Temporal. */
-const CHECK_AFTER_MS = 10_000;
+/** However often a sync is asked about, Temporal is asked no more often than this whether it is still alive. */
+const CHECK_EVERY_MS = 10_000;
+const seenAlive = new Set<string>();
 
 async function startWorkflow({ temporal }: Services, live: Deployment, sync: string, isNew: boolean): Promise<void> {
   const input: SyncInput = { ...temporal.hubLabel(live), sync };
@@ -79,7 +80,7 @@ export async function syncStatus(
   const sync = await syncs.get(live.hubId, id);
   if (!sync) throw new ApiError(404, `The hub "${live.name}" has no sync "${id}".`);
   if (sync.summary) return { id, status: 'done', summary: sync.summary };
-  const ending = Date.now() - sync.at > CHECK_AFTER_MS ? await endingOf(services, live, id) : undefined;
+  const ending = Date.now() - sync.at > CHECK_EVERY_MS ? await endingOf(services, live, id) : undefined;
   if (ending !== undefined)
     throw new ApiError(
       409,
@@ -95,11 +96,14 @@ export async function syncStatus(
 
 /** How the workflow ended, if it did so without a summary. */
 async function endingOf({ temporal }: Services, live: Deployment, id: string): Promise<string | undefined> {
+  const workflow = workflowId.sync(live.hubId, id);
+  if (seenAlive.has(workflow)) return undefined;
   try {
-    const { name } = (await temporal.client.workflow.getHandle(workflowId.sync(live.hubId, id)).describe()).status;
-    return ['RUNNING', 'COMPLETED', 'CONTINUED_AS_NEW'].includes(name)
-      ? undefined
-      : name.toLowerCase().replace('_', ' ');
+    const { name } = (await temporal.client.workflow.getHandle(workflow).describe()).status;
+    if (!['RUNNING', 'COMPLETED', 'CONTINUED_AS_NEW'].includes(name)) return name.toLowerCase().replace('_', ' ');
+    seenAlive.add(workflow);
+    setTimeout(() => seenAlive.delete(workflow), CHECK_EVERY_MS).unref();
+    return undefined;
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return 'gone';
     throw error;

@@ -1,6 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { endpoint, TestHub } from '../support/hub';
 import { Product, waitUntil } from '../support/product';
 
@@ -108,6 +109,22 @@ test('a terminated saga, killed workers and a drained one lose and double nothin
   await product.startWorker();
   await hub.sync();
   expect(hub.b.column('contacts', 'name')).toEqual(hub.a.column('contacts', 'name'));
+});
+
+test('a sync that is terminated after it was seen alive says so', async () => {
+  await product.start({}, 'api');
+  await hub.deployOneWay();
+  const { id } = await hub.api('POST', '/syncs', {});
+  // With no worker it stays open, until after the API's first look at Temporal.
+  await sleep(10_500);
+  expect((await hub.api('GET', `/syncs/${id}`)).status).toBe('running');
+
+  const client = new Client({ connection: await Connection.connect({ address: process.env.TEMPORAL_ADDRESS }) });
+  const query = `SpokewiseHub = '${hub.name}' AND WorkflowType = 'sync'`;
+  const running = async () => (await client.workflow.list({ query })[Symbol.asyncIterator]().next()).value;
+  await client.workflow.getHandle((await waitUntil(running, 'the sync')).workflowId).terminate();
+  await client.connection.close();
+  await expect(hub.awaitSync(id)).rejects.toThrow(/409.*workflow is terminated/);
 });
 
 test('kill -9 of MongoDB, Temporal and dev in mid-sync loses and doubles nothing', async () => {

@@ -41,7 +41,7 @@ export class Client {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const answer = await this.sendSigned(request, writes);
       const next = this.redirectOf(request, answer, writes);
-      if (!next) return { ...answer, request };
+      if (!next) return { ...answer, request: { ...request, label: answer.request.label } };
       request = next;
     }
     return fail('stopped', `${first.label} was redirected more than ${MAX_REDIRECTS} times`);
@@ -59,7 +59,9 @@ export class Client {
 
   private async sendSigned(request: HttpRequest, writes: boolean): Promise<Answer> {
     if (request.origin !== this.base.origin) {
-      return this.transmit({ ...request, target: this.withoutKey(request.target), headers: COMMON_HEADERS }, writes);
+      const label = `${request.label} (led to another origin than \`baseUrl\`'s, which gets no credentials)`;
+      const target = this.withoutKey(request.target);
+      return this.transmit({ ...request, target, label, headers: COMMON_HEADERS }, writes);
     }
     if (!this.oauth2) return this.transmit(this.signed(request), writes);
 

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { fail } from '../../core/connector/failure';
+import { getField } from '../../core/values/fields';
 import { isJsonObject, textOf } from '../../core/values/json';
 import { getOwn } from '../../core/values/own-field';
 import type { Json } from '../../core/values/types';
@@ -8,8 +10,7 @@ import type { RestContext } from './resource';
 import type { Answer } from './transport';
 
 const ENVELOPE_DEPTH = 4;
-const PLAIN_PATH = /^\w+(\.\w+)*$/;
-const SAYS_MORE = /^(has)?(more|next)(page|pages|results|records|items)?$/;
+const SAYS_MORE = /^(has)?(more.*|next(page|pages|results|records|items)?)$/;
 const NAMES_NEXT = /^(odata)?next(page|records)?(url|uri|href|link|cursor|token|offset)?$/;
 
 /** A read's answer as JSON. A login or maintenance page must never pass for an empty list. */
@@ -33,41 +34,59 @@ export async function recordsIn(context: RestContext, answer: Answer, source: st
       : unexpected(context, answer, 'is not a list; set `records` to where the list is');
   }
   const found = await pick('records', source, body);
-  if (Array.isArray(found)) return found;
+  if (Array.isArray(found) && found.length > 0) return found;
   // JSONata gives a list of one as its item, and an empty list as nothing.
   if (isJsonObject(found)) return [found];
-  if (found !== undefined && found !== null) unexpected(context, answer, 'has no list where `records` points');
-  if (PLAIN_PATH.test(source) && !isEmptyAt(body, source.split('.'))) {
+  const isMissing = found === undefined || found === null;
+  if (!isMissing && !Array.isArray(found)) unexpected(context, answer, 'has no list where `records` points');
+  if (!isPlainPath(source)) return [];
+  requireNoError(context, answer);
+  if (isMissing && !isEmptyAt(body, source.split('.'))) {
     unexpected(context, answer, `has nothing where \`records\` points (${source})`);
   }
   return [];
 }
 
-/** Tells an empty list that was left out from a mistyped path, or from a fault that says 200. */
+/** Only such an expression is doubted when it finds nothing; any other may mean to. */
+export function isPlainPath(source: string): boolean {
+  return /^\w+(\.\w+)*$/.test(source);
+}
+
+/** For an answer with no record. A fault that says 200 must not pass for the end of a list, or for a deletion. */
+export function requireNoError(context: RestContext, answer: Answer): void {
+  if (envelopeFields(answer.json ?? null).some(([name, value]) => /^errors?$/.test(name) && isSet(value))) {
+    unexpected(context, answer, 'has no record, and reports an error');
+  }
+}
+
+/** Tells an empty list that was left out from a mistyped path. */
 function isEmptyAt(body: Json, path: string[]): boolean {
   if (!isJsonObject(body)) return Array.isArray(body) && body.length === 0;
   if (Object.keys(body).length === 0) return true;
   if (getOwn(body, path[0] ?? '') === undefined) return false;
-  return !envelopeFields(body).some(
-    ([name, value]) => (Array.isArray(value) && value.some(isJsonObject)) || (/^errors?$/.test(name) && isSet(value)),
-  );
+  return !envelopeFields(body).some(([, value]) => Array.isArray(value) && value.some(isJsonObject));
 }
 
 /** The field by which an answer plainly says that more records follow. */
-export function signOfMore(body: Json): string | undefined {
-  return envelopeFields(body).find(([name, value]) => {
+export function signOfMore(body: Json, records: Json[]): string | undefined {
+  return envelopeFields(body, records[0]).find(([name, value]) => {
     const word = name.toLowerCase().replace(/[^a-z]/g, '');
     if (word === 'done' || word === 'islast' || word === 'islastpage') return value === false;
-    return (SAYS_MORE.test(word) && value === true) || (NAMES_NEXT.test(word) && isSet(value));
+    if (/^links?$/.test(word) && Array.isArray(value)) return value.some(isNextLink);
+    return (SAYS_MORE.test(word) && /^(true|1)$/.test(textOf(value))) || (NAMES_NEXT.test(word) && isSet(value));
   })?.[0];
+}
+
+function isNextLink(link: Json): boolean {
+  return (getField(link, 'rel') ?? getField(link, 'relation')) === 'next';
 }
 
 function isSet(value: Json): boolean {
   return !['null', 'false', '', '0', '-1', '{}', '[]'].includes(textOf(value));
 }
 
-/** The fields around the records: lists are not entered. */
-function envelopeFields(body: Json, depth = 1): [string, Json][] {
-  if (!isJsonObject(body) || depth > ENVELOPE_DEPTH) return [];
-  return Object.entries(body).flatMap((field) => [field, ...envelopeFields(field[1], depth + 1)]);
+/** The fields around the records: lists are not entered, nor is a `record` that stands alone. */
+function envelopeFields(body: Json, record?: Json, depth = 1): [string, Json][] {
+  if (!isJsonObject(body) || depth > ENVELOPE_DEPTH || isDeepStrictEqual(body, record)) return [];
+  return Object.entries(body).flatMap((field) => [field, ...envelopeFields(field[1], record, depth + 1)]);
 }

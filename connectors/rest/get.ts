@@ -4,7 +4,7 @@ import { isJsonObject } from '../../core/values/json';
 import type { Json } from '../../core/values/types';
 import { type Api, pick } from './api';
 import { completed } from './complete';
-import { jsonOf, recordsIn, unexpected } from './envelope';
+import { jsonOf, recordsIn, requireNoError, unexpected } from './envelope';
 
 /** `null` confirms a deletion, so it is given only where the system says that there is no such record. */
 export async function get(api: Api, { key, parentKey }: Target): Promise<SourceRecord | null> {
@@ -20,12 +20,12 @@ export async function get(api: Api, { key, parentKey }: Target): Promise<SourceR
   if (call.records !== undefined) found = await recordsIn(context, answer, call.records);
   else found = source === undefined ? body : await pick('record', source, body);
 
-  if (Array.isArray(found)) {
-    if (found.length === 0) return null;
-    // A query by key may ignore its filter.
-    found = found.find((record) => context.keyOf(record)?.text === key.text);
+  if (found === null || (Array.isArray(found) && found.length === 0)) {
+    requireNoError(context, answer);
+    return null;
   }
-  if (found === null) return null;
+  // A query by key may ignore its filter.
+  if (Array.isArray(found)) found = found.find((record) => context.keyOf(record)?.text === key.text);
   if (!isJsonObject(found) || (context.key.length > 0 && !context.keyOf(found))) {
     unexpected(context, answer, `does not hold the record with its \`${context.key.join('`, `')}\`; check \`record\``);
   }

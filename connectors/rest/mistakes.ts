@@ -32,6 +32,10 @@ export function mistakesIn(resource: RestResource, role: { reads: boolean; write
     const message = '`restartAfter` starts again from a time; set `since`, or put `{since}` in `list`';
     mistakes.push({ path: ['paging', 'restartAfter'], message });
   }
+  if (role.writes && calls.update.whole && calls.get.uses.has('fields')) {
+    const message = 'sending a whole record would erase what `{fields}` leaves out of `get`; keep `{fields}` to `list`';
+    mistakes.push({ path: ['update'], message });
+  }
   // Several calls inherit one path, and its mistake is told once.
   return mistakes.filter(({ path }, index) => mistakes.findIndex((m) => m.path.join() === path.join()) === index);
 }

@@ -5,7 +5,7 @@ import { ExactNumber, type Json } from '../../core/values/types';
 import { type Api, pick } from './api';
 import type { Call } from './calls';
 import type { Verdict } from './classify';
-import { recordsIn, signOfMore, unexpected } from './envelope';
+import { isPlainPath, recordsIn, signOfMore, unexpected } from './envelope';
 import type { Subject } from './filling';
 import { nextLink } from './link-header';
 import { type Parameter, resolveAddress } from './request';
@@ -59,7 +59,7 @@ export async function* turnPages(
     if (verdict) fail(verdict.kind, verdict.message, verdict.retryAfterMs);
 
     const records = await recordsIn(api.context, answer, call.records);
-    position = await nextPosition(api, call, answer, position, records.length);
+    position = await nextPosition(api, call, answer, position, records);
     guard.check(answer.request.label, records, position);
     yield { records, next: position };
   }
@@ -70,21 +70,23 @@ async function nextPosition(
   { paging }: Call,
   answer: Answer,
   { page }: Position,
-  count: number,
+  records: Json[],
 ): Promise<Position | undefined> {
   const body = answer.json ?? null;
   if (paging?.type === 'page' || paging?.type === 'offset') {
-    const step = paging.type === 'page' ? 1 : count;
-    return count === 0 ? undefined : { page: toJson(Number(textOf(page ?? '0')) + step) };
+    const step = paging.type === 'page' ? 1 : records.length;
+    return records.length === 0 ? undefined : { page: toJson(Number(textOf(page ?? '0')) + step) };
   }
 
   const next =
     paging?.next === undefined ? nextLink(answer.headers.link) : await pick('paging.next', paging.next, body);
   if (next === undefined || next === null || next === false || next === '') {
-    const sign = paging?.type === undefined ? signOfMore(body) : undefined;
+    const source = paging?.next;
+    const mayBeMistyped = source !== undefined && next === undefined && isPlainPath(source);
+    const sign = paging?.type === undefined || mayBeMistyped ? signOfMore(body, records) : undefined;
     if (sign === undefined) return undefined;
-    const { label } = answer.request;
-    return fail('stopped', `the answer to ${label} says in \`${sign}\` that there is more; set \`paging\` to read it`);
+    const advice = mayBeMistyped ? `\`paging.next\` (${source}) finds nothing` : 'set `paging` to read it';
+    return fail('stopped', `the answer to ${answer.request.label} says in \`${sign}\` that there is more; ${advice}`);
   }
   if (paging?.type === 'cursor') {
     if (typeof next === 'string' || next instanceof ExactNumber) return { page: next };

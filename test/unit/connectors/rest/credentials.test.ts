@@ -56,6 +56,14 @@ test.each([
   expect([system.requests.length, other.requests.length]).toEqual([1, 0]);
 });
 
+test('a refusal by another origin says that it got no credentials', async () => {
+  const [system, other] = [await startSystem(), await startSystem()];
+  system.before = () => ({ status: 301, headers: { location: `${other.url}/things` } });
+  other.before = () => ({ status: 401 });
+  const things = await open(system, {}, { auth: { bearer: SECRET } });
+  expect(await things.listFailure()).toEqual(failure('stopped', /another origin.*no credentials.* 401$/));
+});
+
 test('a 307 within the system is followed, but not for ever', async () => {
   const system = await startSystem();
   system.before = ({ path }) =>

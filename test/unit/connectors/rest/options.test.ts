@@ -20,6 +20,7 @@ test.each([
   [{ item: '/things({id})' }, ['item'], '{id}'],
   [{ delete: { path: '/things' } }, ['delete', 'path'], '{key}'],
   [{ paging: { type: 'cursor', next: 'next' } }, ['paging'], '`param`'],
+  [{ update: 'PUT', query: { select: '{fields}' } }, ['update'], '{fields}'],
   [{ paging: { restartAfter: 10 } }, ['paging', 'restartAfter'], '`since`'],
 ])('%j is a mistake', (options, path, word) => {
   const mistakes = restConnector.mistakes!(resourceOf(options), { reads: true, writes: true });

@@ -70,12 +70,31 @@ describe('paging', () => {
     [{ '@odata.nextLink': '/more' }, true],
     [{ paging: { next: { after: '2' } } }, true],
     [{ done: false }, true],
+    [{ links: [{ rel: 'self' }, { rel: 'next', href: '/more' }] }, true],
+    [{ link: [{ relation: 'next', url: '/more' }] }, true],
+    [{ pagination: { more_items_in_collection: true } }, true],
+    [{ hasMoreElements: 'true' }, true],
+    [{ has_more: 1 }, true],
+    [{ links: [{ rel: 'self', href: '/things' }], has_more: 0, more_info: 'text' }, false],
     [{ has_more: false, next: null, links: { next: '' } }, false],
   ])('that is not set, with %j in the answer', async (envelope, stops) => {
     const system = await startSystem();
     system.before = () => ({ body: { data: [{ id: 1, next: 'x' }], ...envelope } });
     const outcome = await (await open(system, { records: 'data' })).listFailure();
     expect(outcome).toEqual(stops ? failure('stopped', '`paging`') : [{ id: 1, next: 'x' }]);
+  });
+
+  test.each([
+    ['nextCursor', { next_cursor: 'b' }, failure('stopped', '`next_cursor`.*`paging.next`.*nextCursor')],
+    ['meta.after', { has_more: true }, failure('stopped', '`has_more`')],
+    ['next_cursor', { has_more: false }, [{ id: 1 }]],
+    ['after', { after: null, next: '/always' }, [{ id: 1 }]],
+    ['has_more ? next_cursor', { has_more: false, next_cursor: 'b' }, [{ id: 1 }]],
+  ])('whose next is %s, with %j in the answer', async (next, envelope, expected) => {
+    const system = await startSystem();
+    system.before = () => ({ body: { data: [{ id: 1 }], ...envelope } });
+    const things = await open(system, { records: 'data', paging: { type: 'cursor', param: 'c', next } });
+    expect(await things.listFailure()).toEqual(expected);
   });
 });
 
@@ -125,6 +144,10 @@ test.each([
   ['dta', { data: [{ id: 1 }] }, failure('stopped', 'dta')],
   ['data.thing', { data: { things: [{ id: 1 }] } }, failure('stopped')],
   ['data', { error: 'down' }, failure('stopped', 'down')],
+  ['data', { data: [], error: 'down' }, failure('stopped', 'reports an error.*down')],
+  ['data', { data: [], errors: [] }, []],
+  ['data', { data: [{ id: 1 }], errors: ['of one field'] }, [{ id: 1 }]],
+  ['[data]', { data: [], error: 'none' }, []],
   ['Query.Things', { Query: {}, time: 'now' }, []],
   ['data', { data: null }, []],
   ['[items]', { kind: 'list' }, []],
@@ -160,6 +183,10 @@ test('a record is missing only where the system says so', async () => {
   const byQuery = await open(system, { get: { path: '/q', query: { q: "id = '{key}'" }, records: 'found' } });
   system.before = () => ({ body: { thing: null, found: [] } });
   expect([await things.get(1), await byQuery.get(1)]).toEqual([null, null]);
+  system.before = () => ({ body: { thing: null, found: [], errors: [{ message: 'timed out' }] } });
+  expect([await things.get(1), await byQuery.get(1)]).toEqual(Array(2).fill(failure('stopped', 'timed out')));
+  const ruled = await open(system, { record: 'thing', errors: [{ when: '$exists(body.errors)', is: 'gone' }] });
+  expect(await ruled.get(1)).toBeNull();
   system.before = () => ({ body: { other: { id: 1 }, found: [{ id: 2 }, { id: 1 }] } });
   expect(await things.get(1)).toEqual(failure('stopped', '`record`'));
   expect(plain((await byQuery.get(1)).record)).toEqual({ id: 1 });
@@ -211,7 +238,7 @@ describe('a look-up', () => {
 
   test('may have the value in its address', async () => {
     const system = await startSystem();
-    system.add('things', { id: 'ada', name: 'ada' });
+    system.add('things', { id: 'ada', name: 'ada', done: false, next: 'call back' });
     const things = await open(system, { find: { path: '/things/{value}' } });
     expect([await things.find({ name: 'ada' }), await things.find({ name: 'cy' })]).toEqual([['ada'], []]);
   });

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { setImmediate as pause } from 'node:timers/promises';
-import { stream as excel } from 'exceljs';
+import { type CellValue, stream as excel } from 'exceljs';
 import { getField } from '../../../core/values/fields';
 import { textOf } from '../../../core/values/json';
 import { plainNumber } from '../../../core/values/numbers';
@@ -19,7 +19,7 @@ export async function* renderWorkbook(
 ): AsyncGenerator<Buffer> {
   const bytes = new PassThrough();
   async function fill(): Promise<void> {
-    const workbook = new excel.xlsx.WorkbookWriter({ stream: bytes, useSharedStrings: true, useStyles: false });
+    const workbook = new excel.xlsx.WorkbookWriter({ stream: bytes, useSharedStrings: false, useStyles: false });
     workbook.creator = workbook.lastModifiedBy = 'Spokewise';
     const sheet = workbook.addWorksheet(sheetName);
     sheet.addRow(columns.map(cellOf)).commit();
@@ -28,7 +28,7 @@ export async function* renderWorkbook(
       if (++rows > MAX_ROWS) throw new FileFault(`a sheet holds at most ${MAX_ROWS} rows; write CSV instead`);
       sheet.addRow(columns.map((name) => cellOf(getField(record, name) ?? nulls?.[0] ?? null))).commit();
       // exceljs has no back-pressure, so packing needs a turn now and then.
-      if (rows % 100 === 0) await pause();
+      if (rows % 10 === 0) await pause();
     }
     await workbook.commit();
   }
@@ -37,12 +37,13 @@ export async function* renderWorkbook(
 }
 
 /** A text cell is never run as a formula. A number with more digits than a spreadsheet keeps becomes one too. */
-function cellOf(value: Json): string | number | boolean | null {
+function cellOf(value: Json): CellValue {
   if (value === null || typeof value === 'boolean') return value;
   if (value instanceof ExactNumber) {
     const number = Number(value.text);
     const shown = plainNumber(number.toPrecision(SHOWN_DIGITS));
     if (shown !== undefined && shown === plainNumber(value.text)) return number;
   }
-  return escapeCellText(textOf(value));
+  // Shared strings would all stay in memory. Only rich text is written inline, with its outer spaces kept.
+  return { richText: [{ text: escapeCellText(textOf(value)) }] };
 }

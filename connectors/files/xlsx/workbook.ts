@@ -82,7 +82,8 @@ async function readStrings(archive: Archive, part: string | undefined): Promise<
   const text = new CellText();
   await archive.parseWhole(part, MAX_WHOLE_BYTES, {
     open: (tag) => text.open(tag),
-    text: (piece) => text.add(piece),
+    // A copy, since a slice would keep all the XML around it in memory.
+    text: (piece) => text.add(Buffer.from(piece).toString()),
     close(tag) {
       text.close(tag);
       if (tag === 'si') strings.push(text.take() ?? '');

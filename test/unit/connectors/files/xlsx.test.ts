@@ -85,7 +85,8 @@ test('written text stays text, and numbers keep every digit', async () => {
   const read = await folder.read({ path: 'out.xlsx', settle: '0s' });
   expect(read.records).toEqual([...records, { id: 'big', name: '9007199254740993' }]);
   const sheet = (await new Workbook().xlsx.readFile(folder.path('out.xlsx'))).getWorksheet('Rows')!;
-  expect([sheet.getCell('B2').value, sheet.getCell('B5').value]).toEqual(['=1+1', 12.5]);
+  expect([sheet.getCell('B2').value, sheet.getCell('B5').value]).toEqual([{ richText: [{ text: '=1+1' }] }, 12.5]);
+  expect(readFileSync(folder.path('out.xlsx')).includes('sharedStrings')).toBe(false);
 });
 
 test('text too long for a cell is not cut', async () => {

@@ -5,7 +5,7 @@ import { codeOf, messageOf } from '../../errors';
 import { retry, stopped } from '../failures';
 import type { FilesContext } from '../options';
 import { pemSetting } from './pem-setting';
-import type { FolderEntry, Server, Store } from './store';
+import { type FolderEntry, type Server, SERVER_CLOCK_SLACK_MS, type Store } from './store';
 
 const UNAVAILABLE = 550;
 
@@ -50,7 +50,7 @@ export async function ftpStore(server: Server, context: FilesContext): Promise<S
   }
 
   return {
-    clockSlackMs: 60_000,
+    clockSlackMs: SERVER_CLOCK_SLACK_MS,
     hasRoot: () => isFolder(locate('.')),
     list: (folder) => entriesOf(locate(folder)),
     async stat(path) {

@@ -16,7 +16,8 @@ export function localStore(context: FilesContext): Store {
     confine(resolve(root, path), { root, filesRoot: context.filesRoot }, path === '.' ? 'root' : path);
 
   return {
-    clockSlackMs: 0,
+    // The folder may be a share, whose files another machine stamps.
+    clockSlackMs: 60_000,
     hasRoot: async () => (await statIfThere(await locate('.')))?.isDirectory() ?? false,
     async list(folder) {
       const real = await locate(folder);

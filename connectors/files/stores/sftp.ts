@@ -3,7 +3,7 @@ import type { FileEntryWithStats, Stats } from 'ssh2';
 import { codeOf, messageOf } from '../../errors';
 import type { FilesContext } from '../options';
 import { openSftpSession } from './sftp-session';
-import type { Server, Store } from './store';
+import { type Server, SERVER_CLOCK_SLACK_MS, type Store } from './store';
 
 const NO_SUCH_FILE = 2;
 const PERMISSION_DENIED = 3;
@@ -27,7 +27,7 @@ export async function sftpStore(server: Server, context: FilesContext): Promise<
   }
 
   return {
-    clockSlackMs: 60_000,
+    clockSlackMs: SERVER_CLOCK_SLACK_MS,
     hasRoot: async () => (await stat(server.folder))?.isDirectory() ?? false,
     async list(folder) {
       const listing = session.call<FileEntryWithStats[]>((sftp, done) => sftp.readdir(locate(folder), done));

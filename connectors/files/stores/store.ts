@@ -30,6 +30,9 @@ export interface Store {
   close(): void;
 }
 
+/** A server may stamp files in its local time, and pass that off as UTC. */
+export const SERVER_CLOCK_SLACK_MS = 24 * 3_600_000;
+
 export interface Server {
   host: string;
   port?: number;

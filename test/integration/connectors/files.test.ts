@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import type { FilesResource, FilesSettings } from '../../../connectors/files/options';
@@ -31,12 +31,15 @@ function behavesLikeAFolder(server: () => { settings: FilesSettings; folder: str
     await expect(check({ ...settings, root: `${settings.root}/none` })).rejects.toMatchObject(stops(/root folder/));
   });
 
-  test('leaves a growing file', async () => {
-    writeFileSync(local('growing.csv'), 'id,name\n1,a');
-    const upload = setInterval(() => appendFileSync(local('growing.csv'), 'a'), 5);
-    const read = await readAll(await open({ path: 'growing.csv', settle: '300ms' })).finally(() =>
-      clearInterval(upload),
-    );
+  test("leaves a growing file, although the server's clock is hours behind", async () => {
+    const append = (text: string) => {
+      const then = new Date(Date.now() - 8 * 3_600_000);
+      appendFileSync(local('growing.csv'), text);
+      utimesSync(local('growing.csv'), then, then);
+    };
+    append('id,name\n1,a');
+    const upload = setInterval(append, 800, 'a');
+    const read = await readAll(await open({ path: 'growing.csv' })).finally(() => clearInterval(upload));
     expect(read).toMatchObject({ records: [], incomplete: true });
   });
 

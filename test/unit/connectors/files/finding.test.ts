@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, utimesSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { filesConnector } from '../../../../connectors/files';
 import { fetchFiles } from '../../../../connectors/files/fetch-files';
 import { Spool } from '../../../../connectors/files/spool';
@@ -74,6 +74,18 @@ test('a growing file is left for the next run', async () => {
     clearInterval(upload);
   }
   expect(await folder.read({ path: '*.csv', settle: '50ms' })).toMatchObject({ records: [{}, {}], incomplete: false });
+});
+
+test('a growing file on a share whose clock is behind is left too', async () => {
+  const append = () => {
+    const then = new Date(Date.now() - 20_000);
+    appendFileSync(folder.path('in.csv'), csv('1,a'));
+    utimesSync(folder.path('in.csv'), then, then);
+  };
+  append();
+  const upload = setInterval(append, 400);
+  const read = await folder.read({ path: 'in.csv' }).finally(() => clearInterval(upload));
+  expect(read).toMatchObject({ records: [], incomplete: true });
 });
 
 test('a file that changes while it is read is tried again', async () => {

@@ -1,11 +1,13 @@
 import type { Criteria, SourceRecord, Written } from '../connector/connection';
 import type { Subscriber } from '../hub/types';
+import { shapeOf } from '../maps/shape';
 import { digestJson } from '../values/digest';
 import { getField } from '../values/fields';
 import { textOf } from '../values/json';
 import { keyOf, toKey } from '../values/keys';
 import { matchText } from '../values/resemble';
 import type { Json, JsonObject, Key } from '../values/types';
+import { fitsCriteria } from './fit';
 import type { Field } from './plan-write';
 
 /** Finding a subscriber's record in its system: before a create, in its answer, or after losing that answer. */
@@ -24,11 +26,6 @@ export function matchCriteria({ model, map }: Subscriber, fields: Field[]): Crit
   return criteria.length > 0 && criteria.length === model.match.length ? criteria : undefined;
 }
 
-function isSame(found: Json | undefined, wanted: Json): boolean {
-  if (found === undefined || found === null) return false;
-  return matchText(textOf(found)) === matchText(textOf(wanted)) || digestJson(found) === digestJson(wanted);
-}
-
 export function holdsFields(record: Json, fields: Field[]): boolean {
   return fields.every(([field, value]) => digestJson(getField(record, field) ?? null) === digestJson(value));
 }
@@ -39,11 +36,10 @@ export function recordsThatFit(
   criteria: Criteria,
   found: SourceRecord[],
 ): { key: Key; source: SourceRecord }[] {
+  const spelling = { shape: shapeOf(subscriber), timezone: subscriber.system.timezone };
   const fitting = found.flatMap((source) => {
     const key = keyOf(source.record, subscriber.key);
-    return key && criteria.every(({ field, value }) => isSame(getField(source.record, field), value))
-      ? [{ key, source }]
-      : [];
+    return key && fitsCriteria(source.record, criteria, spelling) ? [{ key, source }] : [];
   });
   return [...new Map(fitting.map((one) => [one.key.text, one])).values()];
 }

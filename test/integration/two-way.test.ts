@@ -10,6 +10,18 @@ async function start(hub: TestHub, models: Row, options: Row = {}) {
 }
 const ADA = { id: 1, name: 'Ada', email: 'ada@example.org', phone: '1' };
 
+hubTest("match finds a record that spells its day in the system's own way", async (hub) => {
+  hub.a.add('contacts', { name: 'Ada', born: '1990-05-01' });
+  hub.b.add('contacts', { name: 'Ada', born: '1990-05-01T00:00:00' });
+  hub.b.ignoresFilters = true;
+  await hub.deploy({
+    models: { Contact: { match: ['name', 'born'], properties: { name: 'string', born: 'date' } } },
+    endpoints: { in: endpoint('a', 'publish'), out: endpoint('b', 'subscribe') },
+  });
+  await hub.sync();
+  expect(hub.b.writes.map(({ method }) => method)).toEqual(['PATCH']);
+});
+
 hubTest('edits to different fields survive, a conflict waits for review, and the loser is kept', async (hub) => {
   hub.a.add('contacts', ADA);
   hub.b.normalise = (record) => (record.name = record.name.toUpperCase());

@@ -1,6 +1,7 @@
 import { digest } from '../values/digest';
+import { memo } from './memo';
 import { subscribersOf } from './topology';
-import type { Endpoint, Hub, Publisher, Subscriber } from './types';
+import type { Endpoint, Hub, Publisher, RecordMap, Subscriber } from './types';
 
 /** Digests that change when a deploy changes what an endpoint would read or write. */
 
@@ -28,6 +29,15 @@ export function readingFingerprint(publisher: Publisher): string {
   return fingerprint([common(publisher), extraKeys, modifiedAt, createdAt, settings]);
 }
 
+/** A warehouse's tables have their models' names, so a renamed model's rows are all to be written again. */
+export const tablesFingerprint = memo((map: RecordMap): string => {
+  const namesIn = ({ model, entries }: RecordMap): string[] => [
+    model.name,
+    ...entries.flatMap((entry) => (entry.kind === 'children' ? namesIn(entry.map) : [])),
+  ];
+  return digest(JSON.stringify(namesIn(map))).slice(0, 7);
+});
+
 export function writingFingerprint(subscriber: Subscriber, publishers: Publisher[]): string {
   const { operations, filter, ignoreSameSystemConstraint, keySource, inactivate, readBackBy } = subscriber.subscribing;
   const limits = publishers
@@ -42,6 +52,7 @@ export function writingFingerprint(subscriber: Subscriber, publishers: Publisher
     inactivate,
     readBackBy,
     limits,
+    ...(subscriber.subscribing.writes === 'mirror' ? [tablesFingerprint(subscriber.map)] : []),
   ]);
 }
 

@@ -4,6 +4,7 @@ import type { Step } from '../entity/step';
 import type { Delivery, Entity, Intent, Link, Wait } from '../entity/types';
 import { evaluate } from '../expressions/evaluate';
 import { readBackChannel } from '../hub/channel';
+import { tablesFingerprint } from '../hub/fingerprint';
 import { endpointById } from '../hub/topology';
 import type { MapEntry, Operation, Subscriber } from '../hub/types';
 import { RecordError } from '../maps/reading';
@@ -70,8 +71,8 @@ export async function planWrite(planner: Planner, entity: Entity, delivery: Deli
   let sending = rendered;
   if (operation === 'update' && link) {
     const changed = rendered.filter((field) => isOwed(planner, { entity, delivery, link }, field, current));
-    const deletionMoved = subscribing.writes === 'mirror' && link.written?.deleted !== String(marks.isDeleted);
-    if (changed.length === 0 && !marks.isReturn && !deletionMoved) return NOTHING;
+    const isRowOwed = subscribing.writes === 'mirror' && hasRowMoved(subscriber, entity, link);
+    if (changed.length === 0 && !marks.isReturn && !isRowOwed) return NOTHING;
     if (!isWhole) sending = rendered.filter((field) => changed.includes(field) || field.entry.kind === 'constant');
     refuseEndlessWrite(subscriber, link, sending);
   }
@@ -96,6 +97,7 @@ export async function planWrite(planner: Planner, entity: Entity, delivery: Deli
   if (subscribing.writes === 'mirror') {
     fields.push(...mirrorColumns(hub, level));
     written.deleted = String(marks.isDeleted);
+    written.tables = tablesFingerprint(map);
   }
   const parent = parentOf(chooserOf(planner), entity);
   const intent: Intent = {
@@ -115,6 +117,12 @@ export async function planWrite(planner: Planner, entity: Entity, delivery: Deli
     partial: sending.some((field) => field.partial) || undefined,
   };
   return { is: 'write', intent, fields };
+}
+
+/** Whether a warehouse's row was last written with another `IsDeleted`, or to other tables. */
+function hasRowMoved({ map }: Subscriber, { deleted, isForgotten }: Entity, { written }: Link): boolean {
+  if (written?.deleted !== String(deleted !== undefined)) return true;
+  return !isForgotten && written.tables !== tablesFingerprint(map);
 }
 
 /**

@@ -1,7 +1,9 @@
 import { createHmac } from 'node:crypto';
+import { join } from 'node:path';
 import { Client, Connection, ScheduleNotFoundError } from '@temporalio/client';
+import Sqlite from 'better-sqlite3';
 import { scheduleId } from '../../workflows/ids';
-import { contacts, endpoint, useProduct, type TestHub } from '../support/hub';
+import { ALL_OPERATIONS, contacts, endpoint, useProduct, type TestHub } from '../support/hub';
 import { withDatabase } from '../support/inspections';
 import { waitUntil } from '../support/product';
 import type { Row } from '../support/rest-system';
@@ -123,6 +125,36 @@ hubTest('renamedFrom keeps the links of a system and a model, and so does the ro
     'PATCH Ada L',
     'PATCH Ada K',
   ]);
+});
+
+hubTest("a renamed model's new table in a warehouse gets every row, and a rollback mends the old one", async (hub) => {
+  for (const [id, name] of ['Ada', 'Bea'].entries()) hub.a.add('contacts', { id, name });
+  async function deployAndSync(model: string, options = {}) {
+    await hub.deploy({
+      models: { [model]: contacts(options).Contact },
+      systems: { dw: { connector: 'warehouse', url: 'sqlite:./disk/dw.db' } },
+      endpoints: {
+        in: endpoint('a', 'publish', { model, operations: ALL_OPERATIONS, deletedWhen: 'gone' }),
+        out: { system: 'dw', model, type: 'subscribe' },
+      },
+    });
+    await hub.sync();
+  }
+  await deployAndSync('Contact');
+  await deployAndSync('Person', { renamedFrom: 'Contact' });
+  hub.a.edit('contacts', 1, { gone: true });
+  await hub.sync();
+  await hub.api('POST', '/rollbacks');
+  await hub.sync();
+
+  const warehouse = new Sqlite(join(hub.folder, 'disk', 'dw.db'));
+  const rowsOf = (table: string) =>
+    warehouse.prepare(`select name || IsDeleted from ${table} order by 1`).pluck().all();
+  expect([rowsOf('Person'), rowsOf('Contact')]).toEqual([
+    ['Ada0', 'Bea1'],
+    ['Ada0', 'Bea1'],
+  ]);
+  warehouse.close();
 });
 
 hubTest('a changed key is refused, in a rollback too, unless the links are dropped', async (hub) => {

@@ -1,13 +1,10 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { useProduct, type TestHub } from '../support/hub';
 import { spokewise } from '../support/product';
+import { Sqlite } from '../support/sqlite';
 
 const { hubTest } = useProduct();
-
-// The driver loads its addon at first use, which jest does not allow inside a concurrent test.
-beforeAll(() => void new Sqlite(':memory:').close());
 
 const textOf = (hub: TestHub, file: string) => readFileSync(join(hub.folder, file), 'utf8');
 

@@ -1,4 +1,3 @@
-import Sqlite from 'better-sqlite3';
 import { TestHub } from '../support/hub';
 import { Reader } from '../support/manual/reader';
 import { WALKS } from '../support/manual/walks';
@@ -9,8 +8,6 @@ const product = new Product();
 let alerts: RestSystem;
 
 beforeAll(async () => {
-  // The driver loads its addon at first use, which jest does not allow inside a concurrent test.
-  new Sqlite(':memory:').close();
   alerts = await RestSystem.start();
   await product.start({ SPOKEWISE_ALERT_URL: `${alerts.url}/alerts`, NOTES_TOKEN: 'a-token' });
 });

@@ -1,12 +1,9 @@
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { ALL_OPERATIONS, endpoint, useProduct, type TestHub } from '../support/hub';
 import { inspect, LINES, ORDER_MAP, ORDERS, SHOP } from '../support/inspections';
+import { Sqlite } from '../support/sqlite';
 
 const { hubTest } = useProduct();
-
-// Jest lets no concurrent test load SQLite's addon.
-new Sqlite(':memory:').close();
 
 const verify = (hub: TestHub, repair = false) => inspect(hub, 'verifications', { repair });
 

@@ -1,12 +1,12 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import { Client, Connection, ScheduleNotFoundError } from '@temporalio/client';
-import Sqlite from 'better-sqlite3';
 import { scheduleId } from '../../workflows/ids';
 import { ALL_OPERATIONS, contacts, endpoint, useProduct, type TestHub } from '../support/hub';
 import { withDatabase } from '../support/inspections';
 import { waitUntil } from '../support/product';
 import type { Row } from '../support/rest-system';
+import { Sqlite } from '../support/sqlite';
 
 const { product, hubTest } = useProduct({ HOOK_SECRET: 'a-secret' });
 

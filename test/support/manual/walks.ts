@@ -1,13 +1,13 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import Sqlite from 'better-sqlite3';
 import { contacts, endpoint, type TestHub } from '../hub';
 import { waitUntil } from '../product';
 import type { RestSystem, Row } from '../rest-system';
 import { completionsOf } from './fragments';
 import { ROOT } from './pages';
 import type { Reader } from './reader';
+import { Sqlite } from '../sqlite';
 
 /**
  * For each page with commands, input or output: what must be there for them to work, and what must come of them.

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ALL_OPERATIONS, contacts, endpoint, useProduct } from '../support/hub';
-import { inspect, LINES, ORDERS, SHOP, storedText } from '../support/inspections';
+import { inspect, LINES, ORDERS, SHOP, withDatabase } from '../support/inspections';
 import { waitUntil } from '../support/product';
 
 const { hubTest, withHub, product } = useProduct();
@@ -138,7 +138,9 @@ test(
       problems: 0,
       endpoints: { a: { read: 1, created: 1 }, b: { read: 1, created: 1 } },
     });
-    const hasCopy = async () => Object.keys(await storedText(product)).some((name) => name.startsWith('scratch.'));
+    const collections = () => withDatabase(product, (db) => db.collections());
+    const hasCopy = async () =>
+      (await collections()).some(({ collectionName }) => collectionName.startsWith('scratch.'));
     await waitUntil(async () => !(await hasCopy()), 'the copies to be dropped', 20);
   }),
 );

@@ -19,6 +19,7 @@ export interface Deployment {
   key: string;
   hub: Hub;
   folder: string;
+  env?: string;
   connectors: Map<string, Connector>;
 }
 
@@ -32,11 +33,14 @@ export function addressSourceOf(deployment: Deployment, endpoint: Endpoint): Add
   return { hubId: deployment.hubId, folder: deployment.folder, connector: connectorOf(deployment, endpoint) };
 }
 
-export function compileVersion({ hubId, version, spec: text, ids, folder }: VersionRecord, name: string): Deployment {
+export function compileVersion(
+  { hubId, version, spec: text, ids, folder, env }: VersionRecord,
+  name: string,
+): Deployment {
   const spec = specFromText(text);
   const connectors = loadConnectors(connectorNamesOf(spec), folder);
   const hub = compileHub(spec, JSON.parse(ids) as StableIds, connectors);
-  return { hubId, name, version, key: `${hubId}|${version}`, hub, folder, connectors };
+  return { hubId, name, version, key: `${hubId}|${version}`, hub, folder, env, connectors };
 }
 
 const MOST_CACHED = 200;

@@ -90,7 +90,8 @@ function problemsOfEndpoint(endpoint: Endpoint, state: EndpointState | undefined
     const kind = HELD_RECORDS.find((records) => records.field === field)?.problem ?? 'held';
     const { message, at: since } = hold;
     const dismissed = hold.isDismissed ? true : undefined;
-    problems.push({ id: holdProblemId(endpoint, hold), kind, ...about, message, since, dismissed });
+    const isMoved = field === 'heldResource' || undefined;
+    problems.push({ id: holdProblemId(endpoint, hold), kind, ...about, message, since, isMoved, dismissed });
   }
   return problems;
 }

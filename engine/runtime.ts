@@ -18,6 +18,8 @@ export type Progress = { phase: string } & Record<string, string | number | unde
 export interface Runtime {
   hub: Hub;
   version: number;
+  /** The environment that this version was deployed with. */
+  env?: string;
   store: HubStore;
   /**
    * Throws a `ConnectorError`. Messages that come through it hold no secrets. The runtime closes it. `withCause` supplies

@@ -122,6 +122,7 @@ export async function withRuntime<Result>(
     },
     traits: (endpoint) => connectorOf(deployment, endpoint).traits(endpoint.resource),
     addressOf: (endpoint) => connections.addressOf(deployment, endpoint),
+    env: deployment.env,
     startedAt: performance.timeOrigin,
     wakeSubscriber: (subscriber, when) =>
       when === 'now'

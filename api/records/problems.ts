@@ -87,6 +87,10 @@ export const listProblems = route({
       conflict: z
         .object({ property: z.string(), sides: z.array(z.object({ system: z.string(), value: z.unknown() })) })
         .optional(),
+      isMoved: z
+        .literal(true)
+        .optional()
+        .describe('A hold of an address that leads to other records than those linked.'),
       answers: z.array(z.enum(ANSWER_NAMES)).describe('Those that it takes.'),
       dismissed: z.literal(true).optional(),
     }),

@@ -32,7 +32,7 @@ const WORDING: Record<Resolution, { verb: string; effect: string }> = {
 const KEEPS_LINKS =
   'The hub keeps its links, and reads and writes there again. If they are other records, it will overwrite them.';
 
-const isMoved = ({ kind, message }: Problem): boolean => kind === 'held' && message.includes('--drop-links');
+const isMoved = (problem: Problem): boolean => problem.isMoved === true;
 
 interface ResolveProps {
   problems: Problem[];

@@ -59,6 +59,8 @@ export interface Problem {
   since?: number;
   /** A conflict's property and its values, with the hub's value first. Systems are given by name. */
   conflict?: { property: string; sides: SystemValue[] };
+  /** A hold of an address that leads to other records. Dropping the links answers it too. */
+  isMoved?: true;
   /** The answers that it takes. Left out, it takes all those of its kind. */
   answers?: AnswerName[];
   /** A person has hidden it. */

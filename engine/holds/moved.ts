@@ -158,7 +158,7 @@ function likelyCause({ endpoint: { name, system }, state, address }: Moved): str
   return `${what} has changed, as when a sandbox is switched to production`;
 }
 
-function described({ hub }: Runtime, all: [Moved, ...Moved[]], held: Hold): Hold {
+function described({ hub, env }: Runtime, all: [Moved, ...Moved[]], held: Hold): Hold {
   const [first] = all;
   const { endpoint, same, strangers, missing } = first;
   const count = all.reduce((sum, { total }) => sum + total, 0);
@@ -172,7 +172,7 @@ function described({ hub }: Runtime, all: [Moved, ...Moved[]], held: Hold): Hold
     `For example, ${examples.slice(0, EXAMPLES).join(', ')}.`,
     `Most likely ${likelyCause(first)}.`,
     'Nothing is read or written there. If that was a mistake, put it back.',
-    'If they are other records, give the links up with: spokewise deploy FILE --drop-links',
+    `If they are other records, give the links up with: spokewise deploy FILE${env ? ` --env ${env}` : ''} --drop-links`,
     `If they are the same records, run: spokewise resolve ${hub.name} ${holdProblemId(endpoint, held)} --approve`,
   ].join('\n');
   return { ...held, count, message };

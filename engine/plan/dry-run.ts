@@ -50,6 +50,7 @@ export class DryRun {
     this.runtime = {
       hub,
       version: real.version,
+      env: real.env,
       store: {
         ...scratch,
         entities: recordingLinks(hub, scratch.entities, progress),

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { endpoint, useProduct } from '../support/hub';
 import { inspect } from '../support/inspections';
@@ -14,10 +15,14 @@ hubTest('a plan foretells a moved target, and --drop-links starts afresh there',
   const moved = { endpoints, systems: { b: { baseUrl: hub.c.url } } };
   expect((await inspect(hub, 'plans', { text: hub.text(moved) })).newProblems).toMatchObject([{ kind: 'held' }]);
 
-  await hub.deploy(moved);
+  const file = join(hub.folder, 'moved.yaml');
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(hub.text(moved)), environments: { prod: {} } }));
+  expect(await hub.cli('deploy', file, '--env', 'prod')).toMatchObject({ status: 0 });
   await hub.trySync();
-  expect((await hub.problem('held')).message).toContain('key "2001" is another record');
-  expect(await hub.cli('deploy', hub.file(moved), '--drop-links')).toMatchObject({ status: 0 });
+  const problem = await hub.problem('held');
+  expect(problem).toMatchObject({ isMoved: true, message: expect.stringContaining('key "2001" is another record') });
+  const advised = /spokewise deploy FILE (.*)/.exec(problem.message)![1].split(' ');
+  expect(await hub.cli('deploy', file, ...advised)).toMatchObject({ status: 0 });
   await hub.sync();
   expect(hub.c.column('contacts', 'name')).toEqual(['Real', 'Test']);
 });

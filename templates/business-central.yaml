@@ -36,7 +36,7 @@ endpoints:
     type: both
     model: Customer
     schedule: 5m
-    key: id
+    key: id # the GUID, which stays when a customer is renumbered
     modifiedAt: lastModifiedDateTime
     resource:
       path: /customers
@@ -53,7 +53,7 @@ endpoints:
         clears: { country: [city, state, postalCode] }
       errors:
         - { when: 'body.error.code = "Request_EntityChanged"', is: stale } # a 409, where OData has 412
-        - { when: 'body.error.code = "Internal_CompanyNotFound"', is: stop } # says nothing about the record
+        - { when: 'body.error.code = "Internal_CompanyNotFound"', is: stop } # the company is missing, not the record
       nulls: ['']
     derive:
       number: number # read only, since a number series assigns it

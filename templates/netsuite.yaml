@@ -68,7 +68,7 @@ endpoints:
     model: Customer
     schedule: 5m
     key: id
-    obtainKey: { header: Location }
+    obtainKey: { header: Location } # the answer to a write has no body
     modifiedAt: modified
     concurrency: 2 # all integrations of an account share its limit on calls at once
     resource:

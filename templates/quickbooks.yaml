@@ -54,6 +54,7 @@ models:
 
 x-shared:
   paging: &paging { type: offset, start: 1 }
+  # QuickBooks knows a repeated create by its `requestid`, so a lost answer doubles nothing.
   create: &create { query: { requestid: '{idempotencyKey}' } }
   # A fault may come with status 200.
   errors: &errors

@@ -273,7 +273,7 @@ endpoints:
           currentQuantity: quantity
           originalUnitPriceSet.shopMoney.amount: unitPrice
         derive:
-          # After all discounts. These cover the units that were refunded or removed too.
+          # The amount after all discounts. Shopify's discounts also cover refunded units, so the rest get their share.
           amount: >-
             ($discount := $sum([0, discountAllocations.allocatedAmountSet.shopMoney.$number(amount)]);
             $net := $number(originalUnitPriceSet.shopMoney.amount) * quantity - $discount;

@@ -59,7 +59,7 @@ endpoints:
     key: ContactID
     modifiedAt: UpdatedDateUTC
     absent: empty
-    marker: ContactNumber
+    marker: ContactNumber # Xero shows it as the contact code
     mergedInto: MergedToContactID
     concurrency: 2 # five calls may be under way at once
     resource:

@@ -63,6 +63,7 @@ export async function sqliteDriver(context: DatabaseContext, ownsFile: boolean):
       database.defaultSafeIntegers();
       database.function('spokewise_fold', (text: unknown) => matchText(text as string | null) ?? null);
       database.function('spokewise_digits', (number: unknown) => plainNumber(String(number)) ?? number);
+      // With a write-ahead log, a report's readers and the hub do not wait for each other.
       if (ownsFile) await whenFree(() => database.pragma('journal_mode = wal'));
       // In WAL mode the default lets a power cut undo a commit that the hub has recorded as delivered.
       await whenFree(() => database.pragma('synchronous = full'));

@@ -74,7 +74,7 @@ export function pollRoute(kind: Inspection['kind'], result: ZodType): Route {
   return route({
     method: 'get',
     path: `/v1/${PATHS[kind]}/{id}`,
-    summary: `A ${noun}'s status and, for an hour after it is done, its result`,
+    summary: `The status of a ${noun} and, for an hour after it is done, its result`,
     access: 'read',
     limitedTokens: true,
     answer: polledSchema(result),

@@ -15,7 +15,7 @@ export async function openOperations({ database }: Services, hubId?: string): Pr
 export const listOperations = route({
   method: 'get',
   path: '/v1/operations',
-  summary: 'The deploys, backfills, link imports and erasures that are under way, oldest first',
+  summary: 'The deploys, backfills, link imports, erasures and undos that are under way, oldest first',
   access: 'read',
   limitedTokens: true,
   answer: z.array(operationSchema),

@@ -45,7 +45,7 @@ const captureStatus = z.object({
   system: z.string(),
   endpoints: z.array(z.string()).describe('Empty once no endpoint needs the log, until its slot has been dropped.'),
   name: z.string().describe('In PostgreSQL, the name of its replication slot and publication.'),
-  position: z.string().nullable(),
+  position: z.string().nullable().describe("How far the hub has stored the log, as the database's own tools show it."),
   lagMs: z.number().describe('How long the hub has not been seen to keep up with the log.'),
   retainedBytes: z.number().nullable().describe('How much log PostgreSQL keeps for the slot.'),
   gap: z
@@ -77,10 +77,12 @@ export const hubStatusSchema = z.object({
   captures: z.array(captureStatus).describe('The systems whose logs are followed.'),
   operations: z
     .array(operationSchema)
-    .describe('The deploys, backfills, link imports and erasures that are under way.'),
+    .describe('The deploys, backfills, link imports, erasures and undos that are under way.'),
   throughput: z
     .array(z.object({ at: time, seconds: z.number(), read: z.int(), written: z.int() }))
-    .describe('Oldest first: the records read and written in the `seconds` up to `at`.'),
+    .describe(
+      'Oldest first: the records read and written in the `seconds` up to `at`. It is sampled every 30 seconds.',
+    ),
 });
 export type HubStatus = z.infer<typeof hubStatusSchema>;
 export type EndpointStatus = HubStatus['endpoints'][number];
@@ -107,14 +109,19 @@ export const planSchema = summarySchema.extend({
   changes: z.array(
     z.object({
       endpoint: z.string(),
-      operation: z.enum(['create', 'update', 'delete', 'receipt']),
+      operation: z.enum(['create', 'update', 'delete', 'receipt']).describe('`delete` also stands for `inactivate`.'),
       key: z.string().nullable().describe('In the subscriber; `(new N)` stands for one that the system will give.'),
       sourceKey: z.string().nullable(),
       fields: z.array(
         z.object({
           field: z.string(),
           value: z.unknown(),
-          old: z.unknown().optional().describe('Left out where the hub does not know it.'),
+          old: z
+            .unknown()
+            .optional()
+            .describe(
+              "A two-way record's value as just read, or the value that the hub last wrote. Left out where it knows neither.",
+            ),
         }),
       ),
     }),
@@ -180,7 +187,9 @@ export const verificationSchema = z.object({
       differences: z.int(),
       notCompared: z
         .array(z.object({ reason: z.enum(Object.keys(OMISSIONS)), entities: z.int(), message: z.string() }))
-        .describe('How many entities were left out, whole or in part, and why.'),
+        .describe(
+          'How many entities were left out, whole or in part, and why. Only `conflict`, `pending` and `uncertain` can hide a difference.',
+        ),
       fieldsNotCompared: z.array(z.string()).describe('Constants, and fields that are written only on create.'),
     }),
   ),

@@ -12,6 +12,7 @@ export const NOT_RUN: [pattern: RegExp, reason: string][] = [
   ],
   [/^mongodump /, 'restore.test.ts runs it where it is installed.'],
   [/^scrape_configs:/, 'It configures Prometheus, which the tests lack. watching.test.ts asks for /metrics.'],
+  [/records from shop are held back/, 'It is the output of the example that accidents-example.test.ts runs.'],
   [/^ *ERP ──read──/, 'It is a drawing.'],
 ];
 

@@ -82,6 +82,15 @@ function expectTheShopExampleDone(out: string) {
   expect(skus).toEqual(['CUP-8OZ', 'TEA-250G']);
 }
 
+/** One at a time, so that their keys in the CRM are known. */
+async function syncTwoContacts(hub: TestHub) {
+  await hub.deploy(shop(hub));
+  for (const id of ['ada', 'bea']) {
+    hub.a.add('contacts', { id, phone: '1' });
+    await hub.sync('contacts');
+  }
+}
+
 export const WALKS: Record<string, (setting: Setting) => Promise<void>> = {
   async 'README.md'({ reader, hub }) {
     leaveTheProduct(reader);
@@ -195,7 +204,7 @@ export const WALKS: Record<string, (setting: Setting) => Promise<void>> = {
     reader.expectShown(links, await reader.runThrough(/relations export/));
   },
 
-  async 'docs/guarantees.md'({ reader }) {
+  async 'docs/simulation.md'({ reader }) {
     makeCheckout(reader);
     reader.adapt = (line) => line.replace(/--seeds \d+/, '--seeds 1');
     expect(await reader.runThrough(/simulate/)).toContain('0 failed');
@@ -272,17 +281,16 @@ export const WALKS: Record<string, (setting: Setting) => Promise<void>> = {
     expect(hub.b.column('contacts', 'phone')).toEqual(['mended', 'right', 'right']);
   },
 
-  async 'docs/plan-and-verify.md'({ reader, hub }) {
-    await hub.deploy(shop(hub));
-    for (const id of ['ada', 'bea']) {
-      hub.a.add('contacts', { id, phone: '1' });
-      await hub.sync('contacts');
-    }
+  async 'docs/plan.md'({ hub }) {
+    await syncTwoContacts(hub);
     hub.file(shop(hub));
     hub.a.edit('contacts', 'ada', { phone: '2' });
     hub.a.add('contacts', { id: 'di', name: 'Di' });
     hub.a.add('orders', { id: 7, contact: 'di', total: 1.5 });
-    await reader.runThrough(/plan/);
+  },
+
+  async 'docs/verify.md'({ hub }) {
+    await syncTwoContacts(hub);
     hub.b.edit('contacts', 2001, { phone: '9' });
     hub.b.remove('contacts', 2002);
   },

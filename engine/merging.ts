@@ -96,9 +96,6 @@ export async function mergeEntities(
   return { entity, absorbed: absorbedId };
 }
 
-/** Whoever asked may have given up on a request that has stalled for this long, and asked again. */
-const STALLED_AFTER_MS = 30_000;
-
 /** Returns the entity that stays, and the one that has left it. */
 export async function unmergeRecord(runtime: Runtime, name: RecordName): Promise<{ entity: string; unmerged: string }> {
   const askedAt = runtime.now();
@@ -113,9 +110,8 @@ export async function unmergeRecord(runtime: Runtime, name: RecordName): Promise
       if (stored) return stored;
       const named = await find(set, name);
       await refuseIfBusy(set, named);
-      // Done twice, an unmerge would go on to split the entity that has just left.
-      const hasLeft = named.survivor.id !== survivor.id || (named.survivor.unmergedAt ?? 0) > askedAt;
-      if (hasLeft || runtime.now() - askedAt > STALLED_AFTER_MS)
+      // Whoever asked may have given up and asked again. Done twice, an unmerge would go on to split either entity.
+      if (named.survivor.id !== survivor.id || (named.survivor.unmergedAt ?? 0) > askedAt)
         throw new MergeRefusal('The entity may have changed while this request waited. Trace it, and ask again.');
       return { entity: named.survivor.id, unmerged: takeOut(set.step, set, named.owner, named.link).id };
     },

@@ -72,9 +72,9 @@ export function historyStore(db: Db, hubId: string): HistoryStore {
     return (await pages.findOne({ ...numbered, storedAt: { $gte: time } }, options))?.number ?? Infinity;
   }
 
-  async function expiredBefore(): Promise<number> {
-    const options = { projection: { expiredBefore: 1 }, sort: { number: 1 }, hint: BY_NUMBER } as const;
-    return (await pages.findOne(numbered, options))?.expiredBefore ?? 0;
+  function oldestPage(): Promise<Pick<PageDocument, 'storedAt' | 'expiredBefore'> | null> {
+    const options = { projection: { storedAt: 1, expiredBefore: 1 }, sort: { number: 1 }, hint: BY_NUMBER } as const;
+    return pages.findOne(numbered, options);
   }
 
   async function read(filter: ChangeFilter, from: Cursor, last: number, limit: number): Promise<ChangePage> {
@@ -195,10 +195,12 @@ export function historyStore(db: Db, hubId: string): HistoryStore {
       const abandoned = Date.now() - LONGEST_SAVE_MS;
       await writer.settle();
       await pages.deleteMany({ ...pending, storedAt: { $lt: abandoned } }, { hint: BY_STAMP });
+      const oldest = await oldestPage();
+      if (!oldest || oldest.storedAt >= before) return;
       const last = await writer.lastPage();
       // The last page always stays, because the next one is numbered after it.
       const kept = Math.min(last.number, await firstPageSince(before));
-      const mark = { expiredBefore: Math.max(before, await expiredBefore()) };
+      const mark = { expiredBefore: Math.max(before, oldest.expiredBefore ?? 0) };
       const { deletedCount } = await pages.deleteMany(
         { hubId, number: { $gt: PENDING, $lt: kept } },
         { hint: BY_NUMBER },
@@ -214,6 +216,6 @@ export function historyStore(db: Db, hubId: string): HistoryStore {
         );
     },
 
-    expiredBefore,
+    expiredBefore: async () => (await oldestPage())?.expiredBefore ?? 0,
   };
 }

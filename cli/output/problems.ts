@@ -20,7 +20,9 @@ export function problemLines(problems: Omit<Problem, 'id'>[]): string[] {
   const groups = new Map<string, Omit<Problem, 'id'>[]>();
   for (const problem of problems) {
     const cause = JSON.stringify([problem.kind, problem.endpoint, problem.message]);
-    groups.set(cause, [...(groups.get(cause) ?? []), problem]);
+    const group = groups.get(cause);
+    if (group) group.push(problem);
+    else groups.set(cause, [problem]);
   }
   return [...groups.values()].flatMap((group) => {
     const lines = group.slice(0, MOST_REPEATS).map((problem) => `${problemTitle(problem)}: ${problem.message}`);

@@ -50,7 +50,7 @@ export interface Entity {
   formerIds?: string[];
   /** The entities that a person has unmerged from it, or has said that it is not. */
   apartFrom?: string[];
-  /** When it last left another entity. */
+  /** When it last left another entity, or another left it. */
   unmergedAt?: number;
 }
 

@@ -88,6 +88,7 @@ function release(step: Step, holder: Entity, leaver: Entity, links: Link[]): voi
   const leaving = [leaver.id, ...(leaver.formerIds ?? [])];
   holder.formerIds = holder.formerIds?.filter((id) => !leaving.includes(id));
   holder.apartFrom = [...new Set([...(holder.apartFrom ?? []), leaver.id])];
+  holder.unmergedAt = step.now;
   // Records may refer to it by a key that it has just given up.
   holder.hasAbsorbed = true;
   const isOnlyThere = ({ system }: Link): boolean => !holder.links.some((link) => link.system === system);

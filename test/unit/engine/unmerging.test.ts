@@ -38,32 +38,12 @@ test.each([1, 2, 3, 4, 5, 6])('a crash at save %i of a merge and of its unmerge 
   await expectAtRest();
 });
 
-test('an unmerge that has stalled for over 30 seconds is refused, and can be asked for again', async () => {
-  await start();
-  const { entity, absorbed } = await merge('a 1', 'a 2');
-  await hub.sync();
-  const { entities } = hub.store;
-  const byKeys = entities.byKeys.bind(entities);
-  function stalledFor(ms: number) {
-    entities.byKeys = (keys) => {
-      entities.byKeys = byKeys;
-      hub.now += ms;
-      return byKeys(keys);
-    };
-    return unmerge('a 2');
-  }
-  await expect(stalledFor(30_001)).rejects.toThrow('may have changed while this request waited');
-  await expectAtRest('duplicate 102', 'duplicate 2');
-  expect(await stalledFor(30_000)).toEqual({ entity, unmerged: absorbed });
-  await hub.sync();
-  expect(people('b')).toEqual(['Ada -', 'Ada L 2']);
-  await expectAtRest();
-});
-
 test.each([
-  ['before its first read', 1, 60_000],
-  ['once it has seen the merged entity', 2, 0],
-])('an unmerge that its repeat overtakes %s splits nothing more', async (_when, stalledRead, ms) => {
+  ['b 102', 'before its first read', 1, 1],
+  ['b 102', 'once it has seen the merged entity', 2, 0],
+  ['a 1', 'before its first read', 1, 1],
+  ['a 1', 'once it has seen the merged entity', 2, 1],
+])('an unmerge of %s that its repeat overtakes %s splits nothing more', async (name, _when, stalledRead, ms) => {
   await start();
   await merge('a 1', 'a 2');
   await hub.sync();
@@ -73,11 +53,11 @@ test.each([
   entities.byKeys = async (keys) => {
     if (++reads === stalledRead) {
       hub.now += ms;
-      await unmerge('b 102');
+      await unmerge(name);
     }
     return byKeys(keys);
   };
-  await expect(unmerge('b 102')).rejects.toThrow('may have changed while this request waited');
+  await expect(unmerge(name)).rejects.toThrow('may have changed while this request waited');
   await hub.sync();
   expect([people('b'), buyers('b')]).toEqual([['Ada -', 'Ada L 2'], [102]]);
   await expectAtRest();

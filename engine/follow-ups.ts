@@ -8,6 +8,7 @@ import { followParent } from '../core/rules/deletion';
 import { promoteDuplicate } from '../core/rules/duplicates';
 import { forgetDelivered } from '../core/rules/forget';
 import { inherit } from '../core/rules/identity';
+import { mergeEqualChildren, nestedLists, partChildren } from '../core/rules/merged-children';
 import { redirectBack, restore } from '../core/rules/unmerge';
 import type { Runtime } from './runtime';
 import { changeTagged, transact } from './transact';
@@ -174,7 +175,12 @@ async function followAbsorptions(runtime: Runtime, pending: Pending<'absorbed'>)
     await changeTagged(runtime, [tag.refersTo(id)], async (set, referrers) => {
       const [absorbed] = referrers.length > 0 ? await set.loadIds([id]) : [];
       await set.loadTargets(referrers);
-      if (absorbed) for (const referrer of referrers) redirect(set.step, set, referrer, absorbed);
+      const survivor = set.survivor(id);
+      if (!absorbed || !survivor) return;
+      const mergesChildren = followUp.folds && survivor !== absorbed && nestedLists(runtime.hub, survivor).length > 0;
+      if (mergesChildren) await set.loadFamilies([survivor], 1);
+      for (const referrer of referrers) redirect(set.step, set, referrer, absorbed);
+      if (mergesChildren) mergeEqualChildren(set.step, set, absorbed, survivor);
     });
   }
 }
@@ -184,6 +190,8 @@ async function followUnmerges(runtime: Runtime, pending: Pending<'unmerged'>): P
     entity: { id },
     followUp,
   } of pending) {
+    // The children come first, so that the record that leaves never lists a child of the entity that stays.
+    await followUnmerges(runtime, await releaseChildren(runtime, id, followUp));
     await transact(runtime, async (set) => {
       const [leaver] = await set.loadIds([followUp.entity]);
       const from = await loadMoving(set, id, followUp);
@@ -200,6 +208,23 @@ async function followUnmerges(runtime: Runtime, pending: Pending<'unmerged'>): P
       for (const referrer of referrers) redirectBack(set.step, set, referrer, id, followUp);
     });
   }
+}
+
+async function releaseChildren(
+  runtime: Runtime,
+  id: string,
+  followUp: FollowUp & { kind: 'unmerged' },
+): Promise<Pending<'unmerged'>> {
+  const holders = await transact(runtime, async (set) => {
+    const from = await loadMoving(set, id, followUp);
+    if (!from || nestedLists(runtime.hub, from).length === 0) return [];
+    await set.loadIds([followUp.entity]);
+    await set.loadFamilies([from], 1);
+    return partChildren(set.step, set, from, followUp);
+  });
+  return holders.flatMap((entity) =>
+    entity.followUps.flatMap((one) => (one.kind === 'unmerged' ? { entity, followUp: one } : [])),
+  );
 }
 
 /** Moves losers and receipts to their own collections. */

@@ -1,5 +1,6 @@
 import { withoutValuesFrom, type Revision } from '../core/entity/history';
-import { skipIndexEndpoints } from '../core/rules/forget';
+import type { Hub } from '../core/hub/types';
+import { skipIndexEndpoints, withoutForgotten } from '../core/rules/forget';
 import type { Runtime } from './runtime';
 
 const PAGE = 100;
@@ -11,6 +12,19 @@ export const historyStart = (runtime: Runtime): number => runtime.now() - runtim
 export async function pruneHistory(runtime: Runtime): Promise<void> {
   await runtime.store.history.expire(historyStart(runtime));
   await runtime.store.history.forgetValuesFrom([...skipIndexEndpoints(runtime.hub)]);
+  await pruneLosers(runtime);
+}
+
+/** A version stores no loser that it would remove, so a worker looks only once for each. */
+const pruned = new WeakSet<Hub>();
+
+async function pruneLosers({ hub, store: { losers } }: Runtime): Promise<void> {
+  if (skipIndexEndpoints(hub).size === 0 || pruned.has(hub)) return;
+  for (const loser of await losers.list()) {
+    const left = withoutForgotten(hub, loser.model, loser);
+    if (left !== loser) await (left ? losers.replace(left) : losers.remove([loser.id]));
+  }
+  pruned.add(hub);
 }
 
 /** An entity's revisions, newest first, from the one that it was loaded at. */

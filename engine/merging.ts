@@ -83,8 +83,11 @@ export async function mergeEntities(
           throw new MergeRefusal(`${which} ${named.survivor.deleted ? 'is deleted' : 'has not been published'}.`);
         await refuseIfBusy(set, named);
       }
-      for (const conflict of absorbed.conflicts)
-        keepLoser(set.step, absorbed, conflict.property, survivor.values[conflict.property] ?? conflict, conflict);
+      for (const conflict of absorbed.conflicts) {
+        const held = [survivor, absorbed].flatMap(({ values }) => values[conflict.property] ?? []);
+        const kept = held.find(({ value }) => value !== null) ?? held[0] ?? { system: conflict.system, value: null };
+        keepLoser(set.step, absorbed, conflict.property, kept, conflict);
+      }
       absorb(set.step, set, absorbed, survivor, { folds: true });
       return absorbed;
     },

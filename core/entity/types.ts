@@ -185,10 +185,13 @@ export interface SystemValue {
   value: Value;
 }
 
+/** It has no endpoint if the hub never took the value, or if an earlier release stored it. */
+export type LoserSide = SystemValue & { endpoint?: string };
+
 export interface Loser {
   property: string;
-  kept: SystemValue;
-  lost: SystemValue;
+  kept: LoserSide;
+  lost: LoserSide;
 }
 
 export interface Receipt {

@@ -85,7 +85,8 @@ export function keepValueOf(step: Step, entity: Entity, property: string, system
     // The choice also holds for the hubs that have had this value and replaced it.
     delete stored.route;
   }
-  addHistory(step, entity, { event: 'resolved', values: { [property]: kept.value }, message: 'this value is kept' });
+  const values = { [property]: kept.value };
+  addHistory(step, entity, { event: 'resolved', endpoint: kept.endpoint, values, message: 'this value is kept' });
   announceChange(
     step,
     entity,

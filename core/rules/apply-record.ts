@@ -15,6 +15,7 @@ import { deleteEntity, reviveEntity } from './deletion';
 import { takeKey } from './identity';
 import { hasUnsentChanges } from './unsent-changes';
 import { mergeValues } from './merge';
+import { survivorOfItem } from './merged-children';
 import { passOnEdits, showDuplicate } from './merged-values';
 import { pairChildren } from './pair-children';
 import { followMergedTargets, noteNamedTargets, watchJoined } from './provenance';
@@ -221,7 +222,8 @@ function applyList(
   let changed = false;
   const listed = new Set<Entity>();
   for (const item of items) {
-    const entity = pairs.get(item) ?? set.byKey(list.space.id, item.key.text) ?? set.create(list.space);
+    const found = pairs.get(item) ?? set.byKey(list.space.id, item.key.text) ?? set.create(list.space);
+    const entity = found.absorbedBy === undefined ? found : survivorOfItem(step, set, found, list.space.id, item.key);
     listed.add(entity);
     const known = linkByKey(entity, list.space.id, item.key.text);
     // A child that an undo deleted stays deleted until its own item changes.

@@ -1,7 +1,7 @@
 import { addHistory } from '../entity/history';
 import { isDisputed, observe, writableLink } from '../entity/links';
 import { addFollowUp, type Step } from '../entity/step';
-import type { Entity, Link, StoredValue, SystemValue } from '../entity/types';
+import type { Entity, Link, LoserSide, StoredValue, SystemValue } from '../entity/types';
 import { originIn } from '../hub/between-hubs';
 import type { Channel } from '../hub/channel';
 import { modelById } from '../hub/topology';
@@ -14,6 +14,7 @@ import { resembles } from '../values/resemble';
 import type { Instant, Value, Values } from '../values/types';
 import { readsAsWritten, typeOf, type Found } from './as-written';
 import { fieldId } from './field-id';
+import { wasForgotten, withoutForgotten } from './forget';
 import { CLOCK_TOLERANCE_MS, isInFuture } from './freshness';
 import { visibleValue } from './view';
 
@@ -132,14 +133,26 @@ export function takeValue(entity: Entity, name: string, edit: StoredValue): void
   entity.conflicts = entity.conflicts.filter(({ property, value }) => property !== name || value !== edit.value);
 }
 
-export function keepLoser(step: Step, entity: Entity, property: string, kept: SystemValue, lost: SystemValue): void {
-  const loser = {
-    property,
-    kept: { system: kept.system, value: kept.value },
-    lost: { system: lost.system, value: lost.value },
-  };
-  addFollowUp(step, entity, { kind: 'loser', loser });
-  addHistory(step, entity, { event: 'conflict', values: { [property]: lost.value }, message: 'this value lost' });
+/** Says whether the two are one value, or two spellings of it. */
+export function areOneValue(
+  { hub }: Step,
+  entity: Entity,
+  name: string,
+  one?: SystemValue,
+  other?: SystemValue,
+): boolean {
+  if ((one?.value ?? null) === (other?.value ?? null)) return true;
+  const model = modelById(hub, entity.model);
+  return model !== undefined && comparisonsOf(model).has(name) && meanTheSame(hub, model, name, one, other);
+}
+
+export function keepLoser(step: Step, entity: Entity, property: string, kept: LoserSide, lost: LoserSide): void {
+  if (lost.value !== null && areOneValue(step, entity, property, kept, lost)) return;
+  const sideOf = ({ system, endpoint, value }: LoserSide): LoserSide => ({ system, endpoint, value });
+  const loser = withoutForgotten(step.hub, entity.model, { property, kept: sideOf(kept), lost: sideOf(lost) });
+  if (loser) addFollowUp(step, entity, { kind: 'loser', loser });
+  const values = loser && { [property]: lost.value };
+  addHistory(step, entity, { event: 'conflict', endpoint: lost.endpoint, values, message: 'this value lost' });
 }
 
 /**
@@ -150,13 +163,13 @@ export function keepForeignValues(
   step: Step,
   entity: Entity,
   { name, owner }: Property,
-  kept: SystemValue,
+  kept: LoserSide,
   links = entity.links,
 ): void {
   if (owner === undefined || entity.values[name]) return;
   for (const { system, sent } of links) {
     const value = sent?.[name] ?? null;
-    if (value !== null && value !== kept.value) keepLoser(step, entity, name, kept, { system, value });
+    if (value !== null && !wasForgotten(entity, name, value)) keepLoser(step, entity, name, kept, { system, value });
   }
 }
 

@@ -6,7 +6,7 @@ import { pathToSurvivor } from '../entity/merged';
 import { addFollowUp, type Step } from '../entity/step';
 import type { Entity, Link, StoredValue } from '../entity/types';
 import { modelById } from '../hub/topology';
-import { keepForeignValues, keepLoser, takeValue } from './merge';
+import { areOneValue, keepForeignValues, keepLoser, takeValue } from './merge';
 import { sharesItems } from './related-data';
 
 /** What becomes of an absorbed entity's values: at the merge, and when one of its duplicate records is edited. */
@@ -54,7 +54,8 @@ export function passOnEdits(step: Step, set: EntitySet, absorbed: Entity, link: 
     addHistory(step, survivor, { event: 'published', endpoint: taken[0]?.[1].endpoint, values, message });
     announceValues(step, survivor);
   }
-  if (edits.some(([name, { value }]) => (survivor.values[name]?.value ?? null) !== value)) showDuplicate(link);
+  if (edits.some(([name, given]) => !areOneValue(step, survivor, name, given, survivor.values[name])))
+    showDuplicate(link);
   set.touch(survivor, SAVE_ORDER.survivor);
 }
 

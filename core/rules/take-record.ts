@@ -211,8 +211,11 @@ function takeUnknown(reader: Reader, record: Arrived & UnknownRecord): TakeResul
   set.touch(entity);
   followMerges(reader, entity, link, record.reading);
   const result = publish(reader, record, entity, link);
-  if (identity.is === 'new' && identity.duplicateOf && entity.published)
+  if (identity.is === 'new' && identity.duplicateOf) {
+    // A record that is withheld gives no values, but is a duplicate all the same.
+    entity.published = true;
     absorbNew(step, set, entity, identity.duplicateOf);
+  }
   return result;
 }
 

@@ -55,12 +55,7 @@ function partToLeave(step: Step, set: EntitySet, owner: Entity, link: Link): Ent
 export function takeOut(step: Step, set: EntitySet, owner: Entity, link: Link): Entity {
   const part = partToLeave(step, set, owner, link);
   if ('id' in part) {
-    // The survivor is stored first, so that a crash cannot leave it with values of an entity that has left.
-    for (const [place, holder] of pathToSurvivor(set, part).slice(1).reverse().entries()) {
-      const links = holder.links.filter(({ mergedFrom }) => mergedFrom?.includes(part.id));
-      release(step, holder, part, links);
-      set.touch(holder, SAVE_ORDER.releasesKey + place);
-    }
+    releaseAbsorbed(step, set, part);
     return part;
   }
   const space = spaceById(step.hub, part.space);
@@ -71,6 +66,15 @@ export function takeOut(step: Step, set: EntitySet, owner: Entity, link: Link): 
   release(step, owner, leaver, [part]);
   set.touch(owner);
   return leaver;
+}
+
+export function releaseAbsorbed(step: Step, set: EntitySet, leaver: Entity): void {
+  // The survivor is stored first, so that a crash cannot leave it with values of an entity that has left.
+  for (const [place, holder] of pathToSurvivor(set, leaver).slice(1).reverse().entries()) {
+    const links = holder.links.filter(({ mergedFrom }) => mergedFrom?.includes(leaver.id));
+    release(step, holder, leaver, links);
+    set.touch(holder, SAVE_ORDER.releasesKey + place);
+  }
 }
 
 function release(step: Step, holder: Entity, leaver: Entity, links: Link[]): void {
@@ -174,6 +178,8 @@ export function restore(step: Step, set: EntitySet, from: Entity, leaver: Entity
   for (const link of leaver.links) delete link.duplicate;
   keepAllForeignValues(step, leaver, values, duplicates);
   Object.assign(leaver.values, values);
+  // The hubs that these values came through may have got the survivor's since, so they must be able to go back there.
+  for (const stored of Object.values(leaver.values)) delete stored.route;
   leaver.published ||= leaver.links.some(isPublished);
   leaver.apartFrom = [...new Set([...(leaver.apartFrom ?? []), from.id])];
   leaver.unmergedAt = step.now;

@@ -12,7 +12,7 @@ export interface LoserStore {
   add(losers: StoredLoser[]): Promise<void>;
   /** Oldest first. With `newest`, only that many from the end. */
   list(entity?: string, newest?: number): Promise<StoredLoser[]>;
-  /** These two are for `erase`. */
+  /** These two are for `erase` and `skipIndex`. */
   replace(loser: StoredLoser): Promise<void>;
   remove(ids: string[]): Promise<void>;
 }

@@ -151,6 +151,23 @@ test('an unmerge gives the other hub back the value that a wrong match replaced'
   for (const hub of [master, sales]) expect([namesIn(hub), await hub.problems()]).toEqual([['Ada', 'Bob'], []]);
 });
 
+test('an unmerge gives the other hub back the value that a merge replaced', async () => {
+  const models = { Contact: { properties: { name: 'string' } } };
+  const { master, sales } = await twoHubs(models, { t: at('a/t', 'both', 'Contact') }, { c: shared('Contact') });
+  const namesIn = (hub: LinkedHub) => hub.tables['a/t']!.map(({ name }) => name);
+  master.tables['a/t'] = [{ id: 1, name: 'Ada' }];
+  await settle(master, sales);
+  sales.tables['a/t']!.push({ id: 7, name: 'Bob' });
+  await sales.read();
+  await mergeEntities(byHand(sales.runtime()), [sales.record(7), sales.record(101)]);
+  await settle(master, sales);
+  expect(namesIn(master)).toEqual(['Bob']);
+
+  await unmergeRecord(byHand(sales.runtime()), sales.record(101));
+  await settle(master, sales);
+  for (const hub of [master, sales]) expect([namesIn(hub), await hub.problems()]).toEqual([['Ada', 'Bob'], []]);
+});
+
 describe('a ring of three hubs', () => {
   async function ringOf(conflicts: unknown, rows: object[]) {
     const ring = ['one', 'two', 'three'].map((name) => new LinkedHub(name));

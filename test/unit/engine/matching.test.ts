@@ -107,6 +107,22 @@ describe('match', () => {
     expect([await hub.sync(), await hub.problems(), await linksOf(hub)]).toEqual([[], [], [['1', '7']]]);
   });
 
+  test('shows that duplicate also if its publisher may not publish new records, and copies no edit of it', async () => {
+    const hub = new SmallHub();
+    Object.assign(hub.tables, {
+      'a/t': [acme()],
+      'b/t': [7, 8].map((id) => ({ ...acme(), id, email: `${id}@b.example` })),
+    });
+    const b = { operations: ['read', 'update'] };
+    await hub.deploy({ M: FIRM }, { a: at('a/t', 'both', 'M'), b: at('b/t', 'both', 'M', b) });
+    await hub.sync();
+    await answer(hub, { is: 'link', key: '1' });
+    expect([await hub.sync(), await hub.problems()]).toEqual([[], ['duplicate 8']]);
+    hub.tables['b/t']![1]!.name = 'Edited';
+    await hub.sync();
+    expect([hub.tables['a/t']!.map(({ name }) => name), await hub.lost()]).toEqual([['Acme Ltd.'], ['Edited']]);
+  });
+
   test('takes a linked record that has absorbed the first one for no duplicate', async () => {
     const hub = new SmallHub();
     const twin = { ...acme(), id: 8, was: [7] };

@@ -1,0 +1,131 @@
+import { sweep } from '../../../engine/sweep';
+import { DELETES, expectAtRest, hub, merge, unmerge } from './merging-hub';
+import { at } from './small-hub';
+
+const MODELS = {
+  Order: { properties: { lines: { children: 'Line', by: 'order' } } },
+  Line: { properties: { order: { references: 'Order' }, sku: { type: 'string', compare: 'code' }, size: 'string' } },
+};
+const map = { lines: { property: 'lines', map: { sku: 'sku', size: 'size' } } };
+const keyed = { lines: { ...map.lines, key: 'sku' } };
+const order = (id: number, ...skus: string[]) => ({ id, lines: skus.map((sku) => ({ sku, size: 'S' })) });
+const lists = (system: string) =>
+  hub.tables[`${system}/orders`].map(({ lines }) =>
+    lines
+      .map(({ sku, size }) => sku + size)
+      .sort()
+      .join(),
+  );
+
+/** Orders go from `a` and `c` to `b`. */
+async function start(a: object[], c: object[] = [], { type = 'subscribe', ...options }: Record<string, unknown> = {}) {
+  Object.assign(hub.tables, { 'a/orders': a, 'c/orders': c });
+  await hub.deploy(MODELS, {
+    a: at('a/orders', 'publish', 'Order', { map: keyed, ...options }),
+    c: at('c/orders', 'publish', 'Order', { map: keyed }),
+    b: at('b/orders', type as string, 'Order', { map: keyed }),
+  });
+  await hub.sync();
+}
+
+test.each(['subscribe', 'both'])('a child that both entities have is listed once (%s)', async (type) => {
+  await start([order(1, 'x', 'y'), order(2, 'X', 'z')], [], { type });
+  for (let round = 0; round < 2; round += 1) {
+    await merge('a 1', 'a 2', 'Order');
+    await hub.sync();
+    expect([lists('b'), await hub.lost()]).toEqual([['xS,yS,zS', 'XS,zS'], []]);
+    await expectAtRest('duplicate 102', 'duplicate 2');
+    await unmerge('a 2', 'Order');
+    await hub.sync();
+    expect(lists('b')).toEqual(['xS,yS', 'XS,zS']);
+    await expectAtRest();
+  }
+});
+
+test('a child takes in only one of several equal ones, and none that differs', async () => {
+  const other = { id: 2, lines: [...order(2, 'x', 'x').lines, { sku: 'y', size: 'L' }] };
+  await start([order(1, 'x', 'y'), other], [], { map });
+  await merge('a 1', 'a 2', 'Order');
+  await hub.sync();
+  expect(lists('b')[0]).toBe('xS,xS,yL,yS');
+});
+
+test.each([
+  ['An edit', [{ sku: 'x', size: 'L' }], 'xL', 'xL'],
+  ['A removal', [], '', ''],
+])('%s in the second system reaches the merged child, and leaves with its record', async (_, lines, merged, left) => {
+  await start([order(1, 'x', 'y')], [order(5, 'x')]);
+  await merge('a 1', 'c 5', 'Order');
+  await hub.sync();
+  hub.tables['c/orders'][0].lines = lines;
+  await hub.sync();
+  expect(lists('b')[0]).toBe(merged);
+  await unmerge('c 5', 'Order');
+  await hub.sync();
+  expect(lists('b')).toEqual(['xS,yS', left]);
+  await expectAtRest();
+});
+
+test('a child that the first record’s list has replaced returns with its own record', async () => {
+  await start([order(1, 'x')], [order(5, 'z')]);
+  await merge('a 1', 'c 5', 'Order');
+  hub.tables['a/orders'][0] = order(1, 'y');
+  await hub.sync();
+  expect(lists('b')[0]).toBe('yS');
+  await unmerge('c 5', 'Order');
+  await hub.sync();
+  expect(lists('b')).toEqual(['yS', 'zS']);
+  await expectAtRest();
+});
+
+test('the child lives on in a duplicate that takes the place of the deleted first record', async () => {
+  await start([order(1, 'x', 'y'), order(2, 'x')], [], { ...DELETES, detectDeletes: true });
+  await merge('a 1', 'a 2', 'Order');
+  await hub.sync();
+  hub.tables['a/orders'].shift();
+  await hub.sync();
+  await hub.sync();
+  expect(lists('b')[0]).toBe('xS');
+  hub.tables['a/orders'][0].lines[0].size = 'L';
+  await hub.sync();
+  expect(lists('b')[0]).toBe('xL');
+  await expectAtRest('duplicate 102');
+});
+
+test('a child leaves a chain of merges with its own parent', async () => {
+  await start([order(1, 'x'), order(2, 'x'), order(3, 'x')]);
+  await merge('a 2', 'a 3', 'Order');
+  await merge('a 1', 'a 2', 'Order');
+  await hub.sync();
+  expect(lists('b')[0]).toBe('xS');
+  for (const name of ['a 2', 'a 3']) {
+    await unmerge(name, 'Order');
+    await hub.sync();
+    expect(lists('b')).toEqual(['xS', 'xS', 'xS']);
+  }
+  await expectAtRest();
+});
+
+test.each([1, 2, 3, 4, 5, 6, 7, 8])('a crash at save %i neither doubles a child nor loses it', async (crashAt) => {
+  await start([order(1, 'x', 'y')], [order(5, 'x', 'z')]);
+  const { entities } = hub.store;
+  const save = entities.save.bind(entities);
+  async function crashing(command: () => Promise<unknown>) {
+    let saves = 0;
+    entities.save = async (all) => {
+      const lost = await save(all);
+      if (++saves === crashAt) throw new Error('crash');
+      return lost;
+    };
+    await command().catch((error: Error) => expect(error.message).toBe('crash'));
+    entities.save = save;
+    await hub.sync();
+    await sweep(hub.runtime());
+    await hub.sync();
+  }
+  await crashing(() => merge('a 1', 'c 5', 'Order'));
+  expect(lists('b')[0]).toBe('xS,yS,zS');
+  await crashing(() => unmerge('c 5', 'Order'));
+  expect(lists('b')).toEqual(['xS,yS', 'xS,zS']);
+  await expectAtRest();
+});

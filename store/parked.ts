@@ -1,4 +1,5 @@
-import { ObjectId, type Db } from 'mongodb';
+import { ObjectId, type AnyBulkWriteOperation, type Db } from 'mongodb';
+import { chunksUnder } from '../core/chunks';
 import { digest } from '../core/values/digest';
 import { unlessDuplicate, type CollectionSetup } from './collection';
 import { pack, unpack, type Packed } from './packing';
@@ -28,6 +29,26 @@ export const parkedSetup: CollectionSetup = {
   indexes: [{ key: BY_KIND }, { key: BY_ENDPOINT }, { key: BY_KEY }, { key: BY_CANDIDATE }],
 };
 
+/** A document to store, and the stamp of the one that it replaces. With none, it is inserted. */
+interface Write {
+  document: ParkedDocument;
+  follows?: string;
+}
+
+const GROUP = 50;
+const GROUP_BYTES = 1_000_000;
+
+const sizeOf = ({ document: { state } }: Write): number => (typeof state === 'string' ? state.length : state.length());
+
+/** MongoDB plans a query for every guarded replacement, but only one for a statement that replaces a group. */
+function replaceGroup(writes: Write[]): AnyBulkWriteOperation<ParkedDocument> {
+  const ids = writes.map(({ document }) => document._id);
+  const next = { $arrayElemAt: [{ $literal: writes }, { $indexOfArray: [{ $literal: ids }, '$_id'] }] };
+  const guarded = { $cond: [{ $eq: ['$stamp', '$$next.follows'] }, '$$next.document', '$$ROOT'] };
+  const update = [{ $replaceWith: { $let: { vars: { next }, in: guarded } } }];
+  return { updateMany: { filter: { _id: { $in: ids } }, update, hint: { _id: 1 } } };
+}
+
 export function parkedStore(db: Db, hubId: string): ParkedStore {
   const collection = db.collection<ParkedDocument>(parkedSetup.name);
   const documentId = (id: string): string => `${hubId}|${id}`;
@@ -36,10 +57,10 @@ export function parkedStore(db: Db, hubId: string): ParkedStore {
   return {
     async put(records) {
       const next = new ObjectId().toHexString();
-      const writes = records.map(({ stamp, ...record }) => {
-        const _id = documentId(record.id);
+      const writes = records.map(({ stamp, ...record }): Write => {
         const { endpoint, kind, dismissed } = record;
-        const fields = {
+        const document = {
+          _id: documentId(record.id),
           hubId,
           endpoint,
           kind,
@@ -49,12 +70,15 @@ export function parkedStore(db: Db, hubId: string): ParkedStore {
           stamp: next,
           state: pack(record),
         };
-        return stamp === undefined
-          ? { insertOne: { document: { _id, ...fields } } }
-          : { replaceOne: { filter: { _id, stamp }, replacement: fields } };
+        return { document, follows: stamp };
       });
       if (writes.length === 0) return true;
-      const writing = collection.bulkWrite(writes, { ordered: false });
+      const inserts = writes.flatMap(({ document, follows }) =>
+        follows === undefined ? { insertOne: { document } } : [],
+      );
+      const replacements = writes.filter(({ follows }) => follows !== undefined);
+      const groups = chunksUnder(replacements, GROUP, GROUP_BYTES, sizeOf).map(replaceGroup);
+      const writing = collection.bulkWrite([...inserts, ...groups], { ordered: false });
       if (!(await unlessDuplicate(writing))) return false;
       const { insertedCount, modifiedCount } = await writing;
       return insertedCount + modifiedCount === writes.length;

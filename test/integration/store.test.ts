@@ -267,6 +267,12 @@ describe.each([
     expect(idsOf(await parked.page({ kinds: ['rejected'] }, '3', 5))).toEqual(['4', '5']);
     await parked.remove(['1']);
     expect(await parked.byIds(['1', '2'])).toEqual([record('2', 'ambiguous', { stamp: expect.any(String) })]);
+    const [third] = await parked.byIds(['3']);
+    expect(await parked.put([second, { ...third, kind: 'held', message: '$kind' }])).toBe(false);
+    expect(await parked.page({ kinds: ['ambiguous', 'held'] }, undefined, 5)).toMatchObject([
+      { id: '2', kind: 'ambiguous' },
+      { id: '3', kind: 'held', message: '$kind' },
+    ]);
     const removed = await parked.byIds(['2', '3']);
     expect([await parked.removeUnchanged(removed), await parked.put(removed)]).toEqual([true, false]);
     expect(await parked.byIds(['2', '3'])).toEqual([]);

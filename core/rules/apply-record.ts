@@ -11,6 +11,7 @@ import type { Reading } from '../maps/reading';
 import { joinKey, splitKey } from '../values/keys';
 import { instantFromMillis } from '../values/time';
 import type { Instant } from '../values/types';
+import { releaseReusedKeys } from './child-keys';
 import { deleteEntity, reviveEntity } from './deletion';
 import { takeKey } from './identity';
 import { hasUnsentChanges } from './unsent-changes';
@@ -198,6 +199,7 @@ function applyList(
     return false;
   }
 
+  releaseReusedKeys(set, list, items);
   const isTwoWay = parent.channel.contested.has(name);
   const source = { endpoint: list.publisher.id, system: list.space.system.id };
   const depth = parent.depth + 1;

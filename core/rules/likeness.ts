@@ -53,7 +53,12 @@ export function hasNewCreatedAt({ createdAt }: Observation, reading: Pick<Readin
 }
 
 /** Says whether a record is the one that its key named before it was deleted. A database may give the key to another. */
-export function isSameThing(channel: Channel, link: Link, reading: Reading, resolved: ResolvedRecord): boolean {
+export function isSameThing(
+  channel: Channel,
+  link: Link,
+  reading: Pick<Reading, 'createdAt'>,
+  resolved: ResolvedRecord,
+): boolean {
   const observation = observationOf(link, channel.publisher.id);
   if (!observation) return true;
   const { share } = likenessOf(channel.space.model, lastSeen(observation, resolved.values), resolved.values);

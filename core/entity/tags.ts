@@ -39,6 +39,8 @@ export const tag = {
   duplicate: (space: string, isDismissed: boolean): string => `${isDismissed ? 'dismissed-' : ''}duplicate|${space}`,
   /** It has given up a key of this space, which another entity is yet to take. */
   moving: (space: string): string => `moving|${space}`,
+  /** It has a key in this space that stands for no record of it: a placeholder's, or one that was deleted or replaced. */
+  idleKey: (space: string): string => `idle-key|${space}`,
   waitsFor: (entity: string): string => `waits|${entity}`,
   waitsForMatch: (endpoint: string): string => `unmatched|${endpoint}`,
   inState: (endpoint: string, state: Exclude<DeliveryState, 'due'>): string => `${state}|${endpoint}`,
@@ -167,6 +169,8 @@ export function stateTags(entity: Entity): string[] {
   const tags = [tag.kind(entity), ...entity.deliveries.flatMap(deliveryTags)];
   if (entity.absorbedBy !== undefined) tags.push(tag.absorbedBy(entity.absorbedBy));
   for (const { listedIn } of entity.links) if (listedIn !== undefined) tags.push(tag.listedIn(listedIn));
+  for (const { space, key, ended } of entity.links)
+    if (key && (ended !== undefined || entity.deleted || !entity.published)) tags.push(tag.idleKey(space));
   for (const followUp of entity.followUps) tags.push(tag.followUp(followUp.cause.owner));
   for (const { space } of movingLinks(entity)) tags.push(tag.moving(space));
   for (const link of extraLinks(entity).filter((one) => !isBeingRemoved(entity, one))) {

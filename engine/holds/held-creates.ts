@@ -16,6 +16,7 @@ import { inBulkFor, type Runtime } from '../runtime';
 import { changeTagged, transact } from '../transact';
 import type { WorkingSet } from '../working-set';
 import { newRecordTags } from './find-twins';
+import { updateHold } from './update-hold';
 
 /** Holds a subscriber's creates, and lets them go again. Each held delivery is marked on its own entity. */
 
@@ -47,8 +48,12 @@ export async function holdCreates(runtime: Runtime, subscriber: Subscriber, twin
       set.touch(entity);
     }
   });
-  const heldCreates = await described(runtime, subscriber, hold);
-  await endpoints.update(subscriber.id, { set: { heldCreates, heldUnderMatch: matchOf(runtime, subscriber) } });
+  const counted = await described(runtime, subscriber, hold);
+  await updateHold(runtime, subscriber, 'heldCreates', (stored) => ({
+    heldCreates:
+      stored?.digest === counted.digest ? { ...stored, count: counted.count, message: counted.message } : counted,
+    heldUnderMatch: matchOf(runtime, subscriber),
+  }));
 }
 
 const matchOf = ({ hub }: Runtime, subscriber: Subscriber): string =>
@@ -125,13 +130,10 @@ export async function settleHold(runtime: Runtime, subscriber: Subscriber, state
     return releaseCreates(runtime, subscriber).then(() => false);
   }
   const { count, message } = await described(runtime, subscriber, hold);
-  // It is read again, since a person may have answered it meanwhile.
-  const latest = message === hold.message ? undefined : (await store.endpoints.get(subscriber.id)).heldCreates;
-  if (latest?.digest === hold.digest)
-    await store.endpoints.update(subscriber.id, {
-      set: { heldCreates: { ...latest, count, message } },
-      only: { heldCreates: latest },
-    });
+  if (message !== hold.message)
+    await updateHold(runtime, subscriber, 'heldCreates', (stored) =>
+      stored?.digest === hold.digest ? { heldCreates: { ...stored, count, message } } : undefined,
+    );
   return true;
 }
 

@@ -6,6 +6,7 @@ import { canCheckByKey } from '../publishing/check-by-key';
 import type { Intake } from '../publishing/intake';
 import { incomingOf } from '../publishing/review';
 import { clear, suspectsOf } from './suspects';
+import { updateHold } from './update-hold';
 
 /** Looks after a publisher's held records: it counts them, sees whether they are mended, and acts on an approval. */
 
@@ -77,20 +78,14 @@ export async function countHeld(intake: Intake, atStart: EndpointState, reviews:
   }
 }
 
-/** A person may answer the stored hold at any moment, so it is replaced only while it is as it was read. */
 async function storeHold({ runtime, publisher }: Intake, field: HeldField, hold: Hold | undefined): Promise<void> {
-  const { endpoints } = runtime.store;
-  for (;;) {
-    const { [field]: stored } = await endpoints.get(publisher.id);
-    // It was approved during this run. The next one lets through what was counted then, and counts the rest.
-    if (stored?.isApproved && hold) return runtime.wakePublisher(publisher);
+  const isStored = await updateHold(runtime, publisher, field, (stored) => {
+    if (hold && stored?.isApproved) return undefined;
     const isDismissed = stored?.digest === hold?.digest ? stored?.isDismissed : undefined;
-    await runtime.fence?.();
-    const next = hold && { ...hold, at: stored?.at ?? hold.at, ...(isDismissed && { isDismissed }) };
-    const only = hold && stored && { [field]: stored };
-    const after = await endpoints.update(publisher.id, { set: { [field]: next }, only });
-    if (!only || after[field]) return;
-  }
+    return { [field]: hold && { ...hold, at: stored?.at ?? hold.at, ...(isDismissed && { isDismissed }) } };
+  });
+  // It was approved during this run. The next one lets through what was counted then, and counts the rest.
+  if (!isStored) await runtime.wakePublisher(publisher);
 }
 
 function recounted({ runtime, publisher, screen }: Intake, hold: Hold, count: number): Hold {

@@ -4,6 +4,7 @@ import type { Intake } from '../publishing/intake';
 import type { Parking } from '../publishing/parking';
 import type { Read } from '../publishing/read';
 import { incomingOf } from '../publishing/review';
+import { hasHiddenChanges } from './hidden-changes';
 import { dropVanishedKeys, findRekeyed } from './re-keyed';
 import { clear, openSigns, suspectsOf, type Suspect } from './suspects';
 
@@ -11,7 +12,7 @@ import { clear, openSigns, suspectsOf, type Suspect } from './suspects';
 
 /** Holds the suspects that share a sign with many others, and merges the rest. Says whether new keys are held. */
 export async function judgeRead(intake: Intake, read: Read): Promise<boolean> {
-  const { screen, parkedRecords, counts } = intake;
+  const { runtime, publisher, screen, parkedRecords, counts } = intake;
   screen.isReading = false;
   const isFull = read.isComplete && read.since === undefined;
   const hasSeenAll = isFull && read.resumedRequest === undefined;
@@ -27,10 +28,17 @@ export async function judgeRead(intake: Intake, read: Read): Promise<boolean> {
 
   const newKeys = shared.get('re-keyed');
   const known = counts.read - screen.newKeysMerged - (newKeys?.count ?? 0);
-  if (isFull && !newKeys && !read.hasGaps && read.connectorState === undefined)
-    await screen.limits.noteAllRecords(known);
+  // A file may hold only the latest changes, unless what it lacks is to be deleted.
+  const listsAll = read.connectorState === undefined || publisher.publishing.detectDeletes;
+  if (isFull && listsAll && !newKeys && !read.hasGaps) await screen.limits.noteAllRecords(known);
   const accidents = new Set<string>();
   for (const count of shared.all()) if (await screen.limits.isAccident(count)) accidents.add(count.id);
+  const passing = shared.all().filter(({ id }) => !accidents.has(id) && !screen.heldSigns.has(id));
+  if (read.since !== undefined && (await hasHiddenChanges(intake, passing))) {
+    await runtime.store.endpoints.update(publisher.id, { set: { fullReadRequest: runtime.newId() } });
+    read.needsFullRead = true;
+    return holdsNewKeys;
+  }
   const rekeyed = accidents.has('re-keyed') ? await findRekeyed(intake, isFull ? known : undefined) : undefined;
   const isHeld = ({ id, kind, old }: Sign): boolean =>
     kind === 're-keyed' ? rekeyed?.has(old) === true : accidents.has(id) || screen.heldSigns.has(id);

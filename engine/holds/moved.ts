@@ -12,6 +12,7 @@ import type { Runtime } from '../runtime';
 import { loadForRendering } from '../verify/compare';
 import { WorkingSet } from '../working-set';
 import { sampleLinks } from './sample-links';
+import { updateHold } from './update-hold';
 
 /**
  * Links are good only for the records that they were made with. So an endpoint works only at an address that is
@@ -81,15 +82,12 @@ export async function confirmAddress(runtime: Runtime, endpoint: Endpoint, state
 async function hold(runtime: Runtime, suspects: Suspect[], moved: [Moved, ...Moved[]], counted: string): Promise<void> {
   const { endpoints } = runtime.store;
   const [{ endpoint, state, address }] = moved;
-  // A person may have answered while the records were being compared.
-  const { heldResource: latest } = await endpoints.get(endpoint.id);
   const fresh = { digest: counted, count: 0, message: '', at: runtime.now() };
-  const heldResource = described(runtime, moved, latest?.digest === counted ? latest : fresh);
   const hasSystemMoved = (state.address?.settings ?? address.settings) !== address.settings;
-  await endpoints.update(endpoint.id, {
-    set: { heldResource, hasSystemMoved },
-    only: latest && { heldResource: latest },
-  });
+  await updateHold(runtime, endpoint, 'heldResource', (stored) => ({
+    heldResource: described(runtime, moved, stored?.digest === counted ? stored : fresh),
+    hasSystemMoved,
+  }));
   for (const other of suspects.filter((one) => one.endpoint !== endpoint && one.state.heldResource))
     await endpoints.update(other.endpoint.id, { set: { heldResource: undefined } });
 }

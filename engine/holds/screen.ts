@@ -72,7 +72,7 @@ export class Screen {
     private readonly publisher: Publisher,
     private readonly state: EndpointState,
   ) {
-    this.limits = new Limits(runtime.store, publisher);
+    this.limits = new Limits(runtime.store, publisher, () => new SignCounts(this.recent).get('deleted')?.count ?? 0);
     this.channel = channelOf(runtime.hub, publisher);
     this.heldSigns = heldSignsOf(state);
     this.recent = stillRecent(JSON.parse(state.recentSigns ?? '[]') as RecentCount[], runtime.now());

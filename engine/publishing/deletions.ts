@@ -1,12 +1,13 @@
 import { chunks } from '../../core/chunks';
 import { observationOf } from '../../core/entity/links';
-import { decodeKey, exactly, keysOfSpace, tag } from '../../core/entity/tags';
+import { decodeKey, keysOfSpace } from '../../core/entity/tags';
 import { contentOfLink } from '../../core/holds/signs';
 import { publishersOf } from '../../core/hub/topology';
 import { exceedsLimit } from '../../core/rules/deletion';
 import { digest, digestJson } from '../../core/values/digest';
 import { getWithRetries } from '../calls';
 import { isTruncated } from '../capture/reading';
+import { updateHold } from '../holds/update-hold';
 import type { Arrival } from './arrival';
 import type { Intake } from './intake';
 import type { Read } from './read';
@@ -72,19 +73,13 @@ export async function applyDeletions(intake: Intake, read?: Read, only?: Arrival
         .map((key) => `"${key}"`)
         .join(', ')}. Resolve it with --approve, or bring the records back`;
     const digests = namesOf([...unapproved]);
-    const isSame = state.heldDeletions?.keys.join() === digests.join();
-    const heldDeletions = isHeld
-      ? {
-          ...(isSame ? state.heldDeletions : {}),
-          keys: digests,
-          count: keys.length,
-          message,
-          at: state.heldDeletions?.at ?? runtime.now(),
-        }
-      : undefined;
-    // If a person has answered the hold since it was read, the answer stands, and the next read acts on it.
-    const only = isHeld && state.heldDeletions ? { heldDeletions: state.heldDeletions } : undefined;
-    await runtime.store.endpoints.update(publisher.id, { set: { heldDeletions, approvedDeletions: undefined }, only });
+    await updateHold(runtime, publisher, 'heldDeletions', (stored) => {
+      // An approval since the state was read has taken the hold away. It stands, and the next read acts on it.
+      if (isHeld && state.heldDeletions && !stored) return undefined;
+      const same = stored?.keys.join() === digests.join() ? stored : {};
+      const held = { ...same, keys: digests, count: keys.length, message, at: stored?.at ?? runtime.now() };
+      return { heldDeletions: isHeld ? held : undefined, approvedDeletions: undefined };
+    });
   }
   return !isHeld;
 }
@@ -95,14 +90,15 @@ function namesOf(deletions: Arrival[]): string[] {
 }
 
 async function recordsBefore(
-  { runtime, publisher, counts }: Intake,
+  { publisher, counts, screen }: Intake,
   read: Read | undefined,
   deletions: Arrival[],
 ): Promise<number> {
   const listsAll = read?.since === undefined && read?.isComplete !== false && publisher.type !== 'delete-publish';
   if (listsAll) return counts.read + deletions.filter(({ source }) => !source).length;
-  const kind = tag.kind({ model: publisher.model.id, transactionType: publisher.space.transactionType });
-  return runtime.store.entities.count(exactly(kind));
+  // Beyond this many records, the deletions are within the limit anyway.
+  const enough = deletions.length / publisher.publishing.deleteLimit.share;
+  return screen.limits.countRecords(publisher.space.id, enough);
 }
 
 /**

@@ -32,6 +32,8 @@ export interface Read {
   fields?: EndpointState['fields'];
   /** Set where the read went on from a checkpoint: the request for which an earlier attempt read the first part. */
   resumedRequest?: number;
+  /** It has missed changes that left `modifiedAt` as it was. Its suspects wait for a read of everything. */
+  needsFullRead?: true;
 }
 
 export interface ReadOptions {

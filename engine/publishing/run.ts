@@ -110,6 +110,8 @@ export async function runPublisher(base: Runtime, leader: Publisher, id: string)
   for (const member of all) await report(member);
   // The first part of a resumed read is older than the requests made since, so those get a read of their own.
   const served = { ...state.asked, read: members[0]?.read?.resumedRequest ?? state.asked.read };
+  // A read that has missed changes serves no request, so a sync waits for the one that finds them.
+  if (members.some(({ read }) => read?.needsFullRead)) served.read = state.served.read;
   await store.endpoints.update(leader.id, { served, set: { run: undefined, checkpoint: undefined } });
   if (served.read < state.asked.read) await runtime.wakePublisher(leader);
   for (const follower of followers) await runtime.wakePublisher(follower);

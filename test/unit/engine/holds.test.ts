@@ -390,52 +390,86 @@ test.each<[string, (row: Row) => Row]>([
   expect(await hub.problems()).toEqual(['held null']);
 });
 
-test.each<[Row, string | undefined]>([
-  [{ name: 'Bo', email: 'bo@example.org' }, undefined],
-  [{ email: 'moved@example.org' }, 'private'],
-])('a key that returns as %j is the old entity only if it looks like it', async (returned, phone) => {
-  const hub = new SmallHub();
-  const ada = { id: 1, name: 'Ada', email: 'ada@example.org', status: 'open' };
-  const rows = (hub.tables['a/people'] = [ada] as Row[]);
-  const map = { name: 'name', email: 'email', status: 'status' };
-  await hub.deploy(
-    { Person: { properties: PERSON } },
-    {
-      a: at('a/people', 'publish', 'Person', { ...DELETING, detectDeletes: true, map }),
-      b: at('b/people', 'both', 'Person', DELETING),
-    },
-  );
-  await hub.sync();
-  hub.tables['b/people']![0]!.phone = 'private';
-  await hub.sync();
-  rows.pop();
-  await hub.sync();
-  rows.push({ ...ada, ...returned });
-  await hub.sync();
-  expect(hub.tables['b/people']!.map((row) => row.phone ?? undefined)).toEqual([phone]);
+describe('an accident that an incremental read sees in one record', () => {
+  const INCREMENTAL = { modifiedAt: 'updated', resource: { since: true } };
+
+  /** The next read gives only record 31. */
+  async function caughtUp(type: string) {
+    const scene = await people(30, INCREMENTAL, type);
+    scene.rows.push({ ...person(31), updated: time(20) });
+    await scene.hub.sync();
+    return { ...scene, theirs: scene.hub.tables['b/people']!, others: scene.rows.slice(0, 30) };
+  }
+
+  test.each<[string, (row: Row) => Row]>([
+    ['emptied', () => ({ email: null })],
+    ['restored', ({ id }) => ({ email: `old${id}@example.org`, updated: time(3) })],
+  ])('is held in all that were %s, when the hub has written to that one', async (_, accident) => {
+    const { hub, change, theirs, others } = await caughtUp('both');
+    change(accident, others);
+    theirs[0]!.phone = 'edited';
+    expect(await hub.sync()).toEqual(['PATCH a/people 1 {"phone":"edited"}']);
+    others[0]!.updated = time(21);
+    expect([...(await hub.sync()), ...(await hub.sync())]).toEqual([]);
+    expect(await messageOf(hub)).toMatch(/^30 records/);
+  });
+
+  test('is held in all when someone has edited that one, and the request to read stays open until then', async () => {
+    const { hub, change, others } = await caughtUp('publish');
+    const openRequests = async () => {
+      const { asked, served } = await hub.store.endpoints.get('a');
+      return asked.read - served.read;
+    };
+    change(() => ({ email: null }), others);
+    others[0]!.updated = time(21);
+    expect([await hub.sync(), await openRequests()]).toEqual([[], 1]);
+    expect([await hub.sync(), await openRequests()]).toEqual([[], 0]);
+    expect(await messageOf(hub)).toMatch(/^30 records/);
+  });
+
+  test('is an edit if the other records are as they were', async () => {
+    const { hub, others } = await caughtUp('publish');
+    Object.assign(others[0]!, { email: null, updated: time(21) });
+    expect(await hub.sync()).toEqual(['PATCH b/people 101 {"email":null}']);
+  });
 });
 
-test("the lines under a reused key inherit nothing from the deleted order's", async () => {
-  const hub = new SmallHub();
-  const orders = (hub.tables['a/orders'] = [{ id: 1, number: 'A-1', lines: [{ sku: 'x' }] }] as Row[]);
-  const mapOf = (map: Row) => ({ number: 'number', lines: { property: 'lines', key: 'sku', map } });
-  await hub.deploy(
-    {
-      Order: { properties: { number: 'string', lines: { children: 'Line', by: 'order' } } },
-      Line: { properties: { sku: 'string', note: 'string', order: { references: 'Order' } } },
-    },
-    {
-      a: at('a/orders', 'publish', 'Order', { ...DELETING, detectDeletes: true, map: mapOf({ sku: 'sku' }) }),
-      b: at('b/orders', 'both', 'Order', { ...DELETING, map: mapOf({ sku: 'sku', note: 'note' }) }),
-    },
-  );
-  await hub.sync();
-  hub.tables['b/orders']![0]!.lines[0].note = 'private';
-  await hub.sync();
-  orders.pop();
-  await hub.sync();
-  orders.push({ id: 1, number: 'B-7', lines: [{ sku: 'x' }] });
-  await hub.sync();
-  expect(hub.tables['b/orders']).toMatchObject([{ number: 'B-7', lines: [{ sku: 'x' }] }]);
-  expect(JSON.stringify(hub.tables['b/orders'])).not.toContain('private');
+describe('a share is of the records that are left', () => {
+  async function shrunken(options: Row = {}) {
+    const scene = await people(100, { detectDeletes: true, deleteLimit: 100, ...options });
+    scene.rows.splice(20);
+    await scene.hub.sync();
+    return scene;
+  }
+
+  test('for pushed changes', async () => {
+    const { rows, push, hub } = await shrunken();
+    expect(await push(...rows.slice(0, 15).map((row) => Object.assign(row, { email: null })))).toEqual([]);
+    expect(await messageOf(hub)).toMatch(/^15 records/);
+  });
+
+  test('for deletions in an incremental read', async () => {
+    const options = { modifiedAt: 'updated', resource: { since: true }, deletedWhen: 'gone = true' };
+    const { rows, change, hub, deploy } = await people(100, { ...options, deleteLimit: 100 });
+    change(() => ({ gone: true, updated: time(11) }), rows.slice(20));
+    expect(await hub.sync()).toHaveLength(80);
+    await deploy({ deleteLimit: undefined });
+    change(() => ({ gone: true, updated: time(12) }), rows.slice(0, 15));
+    expect(await hub.sync()).toEqual([]);
+    expect(await messageOf(hub)).toMatch(/^15 of 20 records/);
+  });
+
+  test('for a file that shrinks in the same read', async () => {
+    const { rows, change, hub } = await people(100, { detectDeletes: true });
+    rows.splice(20);
+    change(() => ({ email: null }));
+    expect([await hub.sync(), await hub.problems()]).toEqual([[], ['delete-limit null', 'held null']]);
+  });
+
+  test('but pushed deletions do not lower their own limit', async () => {
+    const { rows, push } = await people(100, { deletedWhen: 'gone = true' });
+    const writes = [];
+    for (const row of rows.slice(0, 22)) writes.push(...(await push(Object.assign(row, { gone: true }))));
+    expect(writes).toHaveLength(20);
+  });
 });

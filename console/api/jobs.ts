@@ -4,12 +4,7 @@ type JobKind = 'plans' | 'verifications' | 'checks' | 'duplicates' | 'samples';
 
 const LONGEST_PAUSE_MS = 2000;
 
-const TYPING_PAUSE_MS = 350;
-
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
-
-/** For a load whose key changes with each keystroke. The next keystroke aborts it before it has asked. */
-export const pauseInTyping = (): Promise<void> => sleep(TYPING_PAUSE_MS);
 
 /** Asks until there is an answer, less and less often. */
 export async function poll<Answer>(ask: () => Promise<Answer | null>): Promise<Answer> {

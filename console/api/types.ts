@@ -1,3 +1,5 @@
+import type { HubDescription } from '../../api/hubs/describe';
+
 /** What the routes answer. Only types cross from the server's code. */
 export type { AuditEntry } from '../../api/access/audit';
 export type { Me } from '../../api/access/me';
@@ -25,3 +27,7 @@ export type { ParkedList } from '../../api/records/parked';
 export type { EntityName } from '../../core/views/entity-name';
 export type { MapPreview } from '../../engine/plan/map-preview';
 export type { Sample } from '../../engine/plan/sample';
+
+export type Endpoint = HubDescription['endpoints'][number];
+export type Model = HubDescription['models'][number];
+export type Property = Model['properties'][number];

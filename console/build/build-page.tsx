@@ -1,65 +1,23 @@
-import { useRef, useState, type ReactNode } from 'react';
-import type { Validation } from '../api/types';
+import { useRef, type ReactNode } from 'react';
 import { pageHref, useGo } from '../shell/address';
 import { useCanEdit, useCanManageHubs, useHub } from '../shell/context';
 import { ActionButton } from '../ui/action-button';
-import { Section } from '../ui/bits';
-import { DialogButton, FormDialog } from '../ui/dialog';
-import { counted } from '../ui/format';
+import { DialogButton } from '../ui/dialog';
+import { Section } from '../ui/section';
 import { Loaded } from '../ui/states';
 import { announce } from '../ui/toast';
 import { queries, useLoad } from '../ui/use-load';
+import { DiscardDialog } from './discard-dialog';
 import { Editor, type EditorHandle } from './editor';
 import { EndpointDialog } from './endpoint-dialog';
 import { MapDialog } from './map-dialog';
-import { ChangedMeanwhile, LastChange, OutdatedDraft } from './meanwhile';
+import { ChangedMeanwhile, OutdatedDraft } from './meanwhile';
+import { Mistakes } from './mistakes';
 import { ReviewPage } from './review-page';
 import { AddSystem } from './system-dialog';
 import { TemplateDialog } from './template-dialog';
 import { TestsDialog } from './tests-dialog';
 import { useDraft, type Draft } from './use-draft';
-
-const MOST_LISTED = 100;
-
-function Mistakes({ mistakes, jumpTo }: Pick<Validation, 'mistakes'> & Pick<EditorHandle, 'jumpTo'>): ReactNode {
-  return (
-    <>
-      <p className={`notice ${mistakes.length > 0 ? 'bad' : 'good'}`} role="status">
-        {mistakes.length > 0 ? counted(mistakes.length, 'mistake') : 'No mistakes'}
-      </p>
-      {mistakes.slice(0, MOST_LISTED).map(({ file, line, column, message }, position) => (
-        <button
-          key={position}
-          className="mistake text"
-          disabled={file !== undefined}
-          onClick={() => jumpTo(line, column)}
-        >
-          <strong>{file === undefined ? `Line ${line}` : `${file}, line ${line}, column ${column}`}</strong> {message}
-        </button>
-      ))}
-    </>
-  );
-}
-
-function DiscardDialog({ draft, onClose }: { draft: Draft; onClose: () => void }): ReactNode {
-  const { detail } = useHub();
-  const go = useGo();
-  // The answer is for the draft that the person saw, whatever is saved meanwhile.
-  const [revision] = useState(draft.revision);
-  const discard = async (): Promise<void> => {
-    if ((await draft.discard(revision))?.hubRemoved) go('/');
-  };
-  return (
-    <FormDialog title="Discard the draft" verb="Discard" isDangerous onSubmit={discard} onClose={onClose}>
-      <p>
-        {detail.live
-          ? 'The text goes back to that of the live version.'
-          : 'This hub was never deployed, so it goes too.'}{' '}
-        {detail.hasDraft && <LastChange detail={detail} />}
-      </p>
-    </FormDialog>
-  );
-}
 
 function Tools({ draft: { text, edit } }: { draft: Draft }): ReactNode {
   const tool = { text, onChange: edit };

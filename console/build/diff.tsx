@@ -3,7 +3,7 @@ import { stringifyJson, toJson } from '../../core/values/json';
 import { get, hubPath } from '../api/client';
 import type { HubDiff } from '../api/types';
 import { useCanEdit, useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/states';
 import { Table } from '../ui/table';
 import { useLoad } from '../ui/use-load';

@@ -37,7 +37,7 @@ interface Props {
 const FIELDS = { history: historyField };
 
 /** Each hub's editor as it was left, so that undo still works after a look at another page. */
-const leftStates = new Map<string, { doc: string }>();
+const savedStates = new Map<string, { doc: string }>();
 
 function offsetOf(doc: Text, line: number, column: number): number {
   const { from, to } = doc.line(Math.min(line, doc.lines));
@@ -69,16 +69,16 @@ export function Editor({ text, mistakes, onChange, ref }: Props): ReactNode {
     const found = completionsAt(schema ?? {}, state.doc.toString(), pos);
     return explicit || found.from < pos ? { ...found, validFor: /^[\w-]*$/ } : null;
   });
-  // The text must be current before the next keystroke, or that would be taken back as a difference.
+  // The text must be current before the next keystroke, or the effect below would put the old text back.
   const report = useEffectEvent((next: string) => flushSync(() => onChange(next)));
   const startState = useEffectEvent((): EditorState => {
     const listener = EditorView.updateListener.of(({ docChanged, transactions, state }) => {
       if (docChanged && !transactions.some((one) => one.annotation(Transaction.remote))) report(state.doc.toString());
     });
     const extensions = [editorSetup((context) => complete(context)), listener];
-    const left = leftStates.get(hub);
-    return left?.doc === text
-      ? EditorState.fromJSON(left, { extensions }, FIELDS)
+    const saved = savedStates.get(hub);
+    return saved?.doc === text
+      ? EditorState.fromJSON(saved, { extensions }, FIELDS)
       : EditorState.create({ doc: text, extensions });
   });
 
@@ -88,7 +88,7 @@ export function Editor({ text, mistakes, onChange, ref }: Props): ReactNode {
     const root = host.current.shadowRoot ?? host.current.attachShadow({ mode: 'open' });
     const editor = (view.current = new EditorView({ state: startState(), root, parent: root }));
     return () => {
-      leftStates.set(hub, editor.state.toJSON(FIELDS) as { doc: string });
+      savedStates.set(hub, editor.state.toJSON(FIELDS) as { doc: string });
       editor.destroy();
     };
   }, [hub]);

@@ -6,7 +6,7 @@ import { Failure } from '../ui/states';
 import { AuthFields } from './auth-fields';
 import { namesIn, readDocument } from './hub-document';
 import { addEndpoint, connectorOf, CONNECTORS } from './new-endpoint';
-import { useSoundEdit } from './sound-edit';
+import { useCheckedEdit } from './use-checked-edit';
 
 interface Props {
   text: string;
@@ -27,7 +27,7 @@ function EndpointForm({ text, systems, models, onChange, onClose }: Props & Name
   const connector = system ? connectorOf(text, system) : newConnector;
   const settings = CONNECTORS.get(connector);
   const canSchedule = !['subscribe', 'batch-subscribe', 'data-provider'].includes(type);
-  const { checkbox, write } = useSoundEdit(text, onChange);
+  const { checkbox, write } = useCheckedEdit(text, onChange);
   const add = (form: FormData): Promise<void> =>
     write(addEndpoint(text, { system, connector, model, type }, form), form);
   return (

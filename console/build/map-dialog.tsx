@@ -1,20 +1,20 @@
 import { useMemo, useState, type ReactNode } from 'react';
 import { jsonOrText } from '../../core/values/json';
 import { post } from '../api/client';
-import type { HubDescription, Sample, Validation } from '../api/types';
+import type { Model, Sample, Validation } from '../api/types';
+import { withoutChildren } from '../entities/properties';
 import { useHub } from '../shell/context';
 import { FormDialog } from '../ui/dialog';
 import { Choice } from '../ui/fields';
 import { counted } from '../ui/format';
 import { Empty, Failure, Loaded } from '../ui/states';
 import { useLoad, type Load } from '../ui/use-load';
-import { Rows, Suggestions } from './map-fields';
+import { Rows } from './map-fields';
 import { BeforeAndAfter, useSample } from './map-preview';
 import { plainRow, readMap, writeMap, type MapKind, type MapRow } from './map-rows';
+import { Suggestions } from './map-suggestions';
 import { fieldsOf } from './sample-fields';
-import { useSoundEdit } from './sound-edit';
-
-type Model = HubDescription['models'][number];
+import { useCheckedEdit } from './use-checked-edit';
 
 const NOTES: Record<MapKind, string> = {
   own: '',
@@ -27,7 +27,7 @@ const NOTES: Record<MapKind, string> = {
 function mapOf(text: string, endpoint: string, model: Model | undefined): ReturnType<typeof readMap> | Error {
   try {
     const map = readMap(text, endpoint);
-    const flat = model?.properties.filter(({ kind }) => kind !== 'children') ?? [];
+    const flat = withoutChildren(model?.properties ?? []);
     return map.kind === 'default' ? { ...map, rows: flat.map(({ name }) => plainRow(name)) } : map;
   } catch (error) {
     return error as Error;
@@ -54,19 +54,19 @@ export function MapDialog({ text, onChange, onClose }: Props): ReactNode {
   const description = check.data?.description;
   const [chosen, setChosen] = useState<string>();
   const [edits, setEdits] = useState(new Map<string, MapRow[]>());
-  const endpoint = description?.endpoints.find(({ name }) => name === (chosen ?? name));
+  const endpoint = description?.endpoints.find(({ name }) => name === chosen) ?? description?.endpoints[0];
   const model = description?.models.find(({ name }) => name === endpoint?.model);
   const sample = useSample(text, endpoint?.name);
   const fields = useMemo(
     () => fieldsOf(sample.data?.records.map(({ record }) => jsonOrText(record)) ?? []),
     [sample.data],
   );
-  const { checkbox, write } = useSoundEdit(text, onChange);
+  const { checkbox, write } = useCheckedEdit(text, onChange);
 
   const edited = (): string => [...edits].reduce((draft, [name, rows]) => writeMap(draft, name, rows), text);
   const apply = async (form: FormData): Promise<void> => {
     for (const [name, rows] of edits) {
-      // A spreadsheet's column can really be called so.
+      // A real field, such as a spreadsheet's column, may have such a space in its name.
       const real = [...fields.keys(), ...readMap(text, name).rows.map(({ field }) => field)];
       const spaced = rows.find(({ field }) => field !== field.trim() && !real.includes(field));
       if (spaced) throw new Error(`The field "${spaced.field}" of ${name} starts or ends with a space. Remove it.`);

@@ -1,12 +1,10 @@
 import { useId, type ReactNode } from 'react';
 import type { Json } from '../../core/values/types';
-import type { HubDescription } from '../api/types';
-import { Value, valueText } from '../ui/bits';
+import type { Model } from '../api/types';
+import { Value, valueText } from '../ui/value';
 import { plainRow, sourceId, type MapRow, type Source } from './map-rows';
-import { suggestPairs } from './sample-fields';
+import { hasField } from './sample-fields';
 import { SourcePicker } from './source-picker';
-
-type Model = HubDescription['models'][number];
 
 const LONGEST_LABEL = 40;
 
@@ -17,7 +15,7 @@ const withSource = (row: MapRow, source: Source): MapRow => ({
   options: 'property' in source && row.source && 'property' in row.source ? row.options : [],
 });
 
-interface RowsProps {
+export interface RowsProps {
   rows: MapRow[];
   model: Model;
   writes: boolean;
@@ -25,10 +23,6 @@ interface RowsProps {
   fields: Map<string, Json>;
   onChange: (rows: MapRow[]) => void;
 }
-
-/** A nested object counts as a field too. */
-const hasField = (fields: RowsProps['fields'], field: string): boolean =>
-  fields.has(field) || [...fields.keys()].some((one) => one.startsWith(`${field}.`));
 
 function SampleValue({ fields, field }: Pick<RowsProps, 'fields'> & { field: string }): ReactNode {
   if (fields.size === 0 || field === '') return null;
@@ -96,37 +90,5 @@ export function Rows({ rows, model, writes, fields, onChange }: RowsProps): Reac
         </div>
       )}
     </>
-  );
-}
-
-const propertyOf = ({ source }: MapRow): string | undefined =>
-  source && 'property' in source ? source.property : undefined;
-
-/** Offers the system's unmapped fields to the properties that have no field, or one that the sample lacks. */
-export function Suggestions({ rows, model, fields, onChange }: Omit<RowsProps, 'writes'>): ReactNode {
-  const settled = rows.filter(({ field }) => hasField(fields, field)).map(propertyOf);
-  const pairs = suggestPairs(
-    [...fields.keys()].filter((field) => !rows.some((row) => row.field === field)),
-    model.properties.filter(({ name, kind }) => kind !== 'children' && !settled.includes(name)).map(({ name }) => name),
-  );
-  const withPair = (old: MapRow[], { field, property }: (typeof pairs)[number]): MapRow[] => {
-    const row = old.find((one) => propertyOf(one) === property);
-    return row ? old.with(old.indexOf(row), { ...row, field }) : [...old, { ...plainRow(property), field }];
-  };
-  if (pairs.length === 0) return null;
-  return (
-    <div className="notice info row" role="group" aria-label="Suggested pairs">
-      Suggested:
-      {pairs.map((pair) => (
-        <button key={pair.field} type="button" className="text" onClick={() => onChange(withPair(rows, pair))}>
-          {pair.field} ↔ {pair.property}
-        </button>
-      ))}
-      {pairs.length > 1 && (
-        <button type="button" className="primary" onClick={() => onChange(pairs.reduce(withPair, rows))}>
-          Take all
-        </button>
-      )}
-    </div>
   );
 }

@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { jsonOrText } from '../../core/values/json';
 import { hubPath, post } from '../api/client';
-import { pauseInTyping, resultOf, startJob } from '../api/jobs';
-import type { HubDescription, MapPreview, Sample } from '../api/types';
+import { resultOf, startJob } from '../api/jobs';
+import type { Endpoint, HubDescription, MapPreview, Sample } from '../api/types';
+import { pauseInTyping } from '../api/typing';
 import { PropertyValue } from '../entities/property-value';
 import { useHub } from '../shell/context';
-import { Section, Value } from '../ui/bits';
+import { Section } from '../ui/section';
 import { Loaded } from '../ui/states';
 import { Table } from '../ui/table';
 import { useLoad, type Load } from '../ui/use-load';
+import { Value } from '../ui/value';
 import { fieldsOf } from './sample-fields';
-
-type Endpoint = HubDescription['endpoints'][number];
 
 /** A few of the endpoint's records, read from its system. Null for no endpoint. */
 export function useSample(text: string, endpoint: string | undefined): Load<Sample | null> {

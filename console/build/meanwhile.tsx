@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { get, hubPath } from '../api/client';
 import type { HubDetail, VersionDetail } from '../api/types';
 import { useHub } from '../shell/context';
-import { Ago } from '../ui/bits';
+import { Ago } from '../ui/time';
 import { announce } from '../ui/toast';
 import { useLoad } from '../ui/use-load';
 import { mergeTexts } from './merge-text';
@@ -65,7 +65,8 @@ export const outdatedText = (basedOn: number, version: number): string =>
 export function OutdatedDraft({ draft: { text, base, catchUp } }: { draft: Draft }): ReactNode {
   const { hub, detail } = useHub();
   const { basedOn } = base;
-  const [version, live] = [detail.version ?? 0, withLineFeeds(detail.live?.text ?? '')];
+  const version = detail.version ?? 0;
+  const live = withLineFeeds(detail.live?.text ?? '');
   const { data: origin } = useLoad(['origin', hub, basedOn], async (signal) =>
     basedOn === 0 ? '' : withLineFeeds((await get<VersionDetail>(hubPath(hub, 'versions', basedOn), signal)).text),
   );

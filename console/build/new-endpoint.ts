@@ -1,4 +1,4 @@
-import { fieldOf } from '../ui/fields';
+import { fieldOf, listOf } from '../ui/fields';
 import { authOf } from './auth-fields';
 import { addTo, inline, readDocument, textOfNode, valueAt, writeDocument } from './hub-document';
 
@@ -41,7 +41,7 @@ export const connectorOf = (text: string, system: string): string =>
   textOfNode(valueAt(valueAt(valueAt(readDocument(text).contents, 'systems'), system), 'connector'));
 
 /** An empty `system` or `model` means a new one, which the form describes. */
-export interface Choices {
+interface Choices {
   system: string;
   connector: string;
   model: string;
@@ -51,11 +51,6 @@ export interface Choices {
 export function addEndpoint(text: string, { connector, type, ...chosen }: Choices, form: FormData): string {
   const document = readDocument(text);
   const given = (name: string): string => fieldOf(form, name).trim();
-  const listed = (name: string): string[] =>
-    given(name)
-      .split(',')
-      .map((part) => part.trim())
-      .filter(Boolean);
   const settings = CONNECTORS.get(connector);
   const system = chosen.system || given('system');
   const model = chosen.model || given('model');
@@ -67,8 +62,10 @@ export function addEndpoint(text: string, { connector, type, ...chosen }: Choice
       inline(document, { connector, [settings.system.option]: given('address'), auth: authOf(form) }),
     );
   if (!chosen.model)
-    addTo(document, 'models', model, { properties: new Map(listed('properties').map((name) => [name, 'string'])) });
-  const key = listed('key');
+    addTo(document, 'models', model, {
+      properties: new Map(listOf(form, 'properties').map((name) => [name, 'string'])),
+    });
+  const key = listOf(form, 'key');
   addTo(document, type === 'data-provider' ? 'gateway' : 'endpoints', given('name'), {
     system,
     type,

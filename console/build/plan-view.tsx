@@ -3,11 +3,13 @@ import type { Plan } from '../api/types';
 import { KindBadge } from '../problems/kinds';
 import { ProblemKeys } from '../problems/problem-keys';
 import { SummaryTable } from '../shell/summary-table';
-import { Badge, Section, Value } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { inConsoleWords } from '../ui/console-words';
 import { Choice } from '../ui/fields';
 import { count, counted, sum } from '../ui/format';
+import { Section } from '../ui/section';
 import { Table } from '../ui/table';
+import { Value } from '../ui/value';
 
 const TONES = { create: 'good', update: 'info', delete: 'bad', receipt: 'plain' } as const;
 
@@ -31,7 +33,7 @@ function Fields({ fields }: Pick<Plan['changes'][number], 'fields'>): ReactNode 
 function Writes({ plan: { changes, changesLeftOut } }: { plan: Plan }): ReactNode {
   const [endpoint, setEndpoint] = useState('');
   const endpoints = [...new Set(changes.map((change) => change.endpoint))];
-  const shown = changes.filter((change) => change.endpoint === (endpoint || change.endpoint));
+  const shown = changes.filter((change) => endpoint === '' || change.endpoint === endpoint);
   const filter = endpoints.length > 1 && (
     <Choice label="Endpoint" value={endpoint} options={endpoints} other="All" onChange={setEndpoint} />
   );

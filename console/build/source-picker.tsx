@@ -1,8 +1,6 @@
 import type { ReactNode } from 'react';
-import type { HubDescription } from '../api/types';
+import type { Model } from '../api/types';
 import { sourceId, type Source } from './map-rows';
-
-type Model = HubDescription['models'][number];
 
 interface Props {
   label: string;

@@ -2,8 +2,9 @@ import { useState, type ReactNode } from 'react';
 import { DRAFTED_TYPES } from '../../core/init/options';
 import { post } from '../api/client';
 import type { SourceDraft } from '../api/types';
+import { inConsoleWords } from '../ui/console-words';
 import { DialogButton, FormDialog, InfoDialog } from '../ui/dialog';
-import { Choice, Field, fieldOf } from '../ui/fields';
+import { Choice, Field, fieldOf, listOf } from '../ui/fields';
 import { AuthFields, authOf } from './auth-fields';
 
 interface Props {
@@ -23,10 +24,7 @@ function SystemForm({
   const [type, setType] = useState('publish');
   const [source, setSource] = useState('');
   const draft = async (form: FormData): Promise<void> => {
-    const only = fieldOf(form, 'only')
-      .split(',')
-      .map((name) => name.trim())
-      .filter(Boolean);
+    const only = listOf(form, 'only');
     const body = {
       source: source.trim(),
       system: fieldOf(form, 'system').trim(),
@@ -74,7 +72,7 @@ function Outcome({ draft: { endpoints, models, notes, variables } }: { draft: So
       )}
       {notes.map((note) => (
         <p key={note} className="text">
-          {note}
+          {inConsoleWords(note)}
         </p>
       ))}
     </>

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { get, post } from '../api/client';
-import { pauseInTyping } from '../api/jobs';
 import type { AppliedTemplate, TemplateEntry } from '../api/types';
+import { pauseInTyping } from '../api/typing';
 import { useHub } from '../shell/context';
 import { FormDialog } from '../ui/dialog';
 import { Choice, Field } from '../ui/fields';

@@ -3,7 +3,7 @@ import { post } from '../api/client';
 import { refusalField } from '../api/errors';
 import type { TestReport, Validation } from '../api/types';
 import { useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { InfoDialog } from '../ui/dialog';
 import { count } from '../ui/format';
 import { Loaded } from '../ui/states';

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { call, hubPath, post } from '../api/client';
-import { pauseInTyping } from '../api/jobs';
 import type { DiscardedDraft, SavedDraft, Validation } from '../api/types';
+import { pauseInTyping } from '../api/typing';
 import { useHub } from '../shell/context';
 import { clearError } from '../ui/toast';
 import { refresh, useLoad, type Load } from '../ui/use-load';
@@ -18,7 +18,7 @@ export interface Draft extends Edits {
   revision: string;
   check: Load<Validation>;
   edit: (text: string) => void;
-  /** Goes on from what is stored now, with this text. */
+  /** Replaces the text, and makes what is stored now its base. */
   catchUp: (text: string, basedOn?: number) => void;
   save: () => Promise<SavedDraft>;
   discard: (revision: string) => Promise<DiscardedDraft | undefined>;
@@ -37,7 +37,7 @@ export function useDraft(): Draft {
     });
 
   const { text } = edits;
-  const isBehind = ![edits.base.text, text].includes(stored.text);
+  const isBehind = stored.text !== edits.base.text && stored.text !== text;
   const base = isBehind ? edits.base : { ...stored, basedOn: Math.max(stored.basedOn, edits.base.basedOn) };
   const check = useLoad(
     ['validation', hub, text],

@@ -6,10 +6,10 @@ import { EntityLink } from '../entities/entity-link';
 import { PropertyValue } from '../entities/property-value';
 import { pageHref, useQueryParams } from '../shell/address';
 import { useCanEdit, useHub } from '../shell/context';
-import { Time } from '../ui/bits';
 import { DialogButton } from '../ui/dialog';
 import { Empty, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
+import { Time } from '../ui/time';
 import { useLoad } from '../ui/use-load';
 import { filterOf, Filters } from './filters';
 import { UndoDialog } from './undo-dialog';
@@ -62,7 +62,8 @@ export function ChangesPage(): ReactNode {
   const { hub } = useHub();
   const canEdit = useCanEdit();
   const query = useQueryParams();
-  const [filter, after] = [filterOf((name) => query.get(name)), query.get('after') ?? undefined];
+  const filter = filterOf((name) => query.get(name));
+  const after = query.get('after') ?? undefined;
   const load = useLoad(['changes', hub, filter, after], (signal) =>
     get<ChangesView>(hubPath(hub, 'changes'), signal, { ...filter, after, limit: PAGE }),
   );

@@ -26,7 +26,7 @@ export function Filters({ filter }: { filter: Filter }): ReactNode {
   const go = useGo();
   const [chosen, setChosen] = useState(filter);
   const { endpoints = [], models = [] } = detail.live?.description ?? {};
-  const properties = models.flatMap(({ name, properties: all }) => (name === (chosen.model || name) ? all : []));
+  const properties = models.flatMap(({ name, properties: all }) => (!chosen.model || name === chosen.model ? all : []));
   const choices = [
     ['endpoint', 'Endpoint', endpoints],
     ['model', 'Model', models],

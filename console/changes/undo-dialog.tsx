@@ -21,7 +21,7 @@ const OUTCOMES = { return: 'The entity returns', delete: 'The entity is deleted'
 /** Each request is short, since a browser or a proxy may cut off one that stays silent. */
 const WAIT_SECONDS = 15;
 
-async function follow(hub: string, body: object, signal?: AbortSignal): Promise<Undone> {
+async function runUndo(hub: string, body: object, signal?: AbortSignal): Promise<Undone> {
   let answer = await post<UndoAnswer>(hubPath(hub, 'undos'), { ...body, wait: WAIT_SECONDS }, signal);
   while ('running' in answer)
     answer = await post<UndoAnswer>(hubPath(hub, 'undos', answer.running), { wait: WAIT_SECONDS }, signal);
@@ -90,13 +90,13 @@ export function UndoDialog({ filter, onClose }: { filter: Filter; onClose: () =>
       const { at } = await get<HubStatus>(hubPath(hub, 'status'), signal, { minutes: 0 });
       const until = Date.parse(filter.until ?? at) < Date.parse(at) ? filter.until : at;
       const body = { ...filter, until, deleteCreated };
-      return { body, undone: await follow(hub, body, signal) };
+      return { body, undone: await runUndo(hub, body, signal) };
     },
     { isJob: true },
   );
   const apply = async (): Promise<void> => {
     if (!load.data) throw new Error('Wait for the preview first.');
-    const { restored, kept, sync } = await follow(hub, { ...load.data.body, apply: true });
+    const { restored, kept, sync } = await runUndo(hub, { ...load.data.body, apply: true });
     announce(`Restored ${counted(restored, 'value')}, and kept ${count(kept)}.`);
     if (sync !== null) followSync(sync);
     await refresh();

@@ -3,17 +3,17 @@ import { canonicalJson, toJson } from '../../core/values/json';
 import { get, hubPath } from '../api/client';
 import type { EntityView } from '../api/types';
 import { EntityLink } from '../entities/entity-link';
-import { propertiesOf } from '../entities/found-table';
+import { propertiesOf, withoutChildren } from '../entities/properties';
 import { PropertyValue } from '../entities/property-value';
 import { useCanEdit, useHub } from '../shell/context';
-import { Value } from '../ui/bits';
 import { count } from '../ui/format';
 import { Loaded } from '../ui/states';
 import { Table } from '../ui/table';
 import { announceError, clearError } from '../ui/toast';
 import { useLoad } from '../ui/use-load';
+import { Value } from '../ui/value';
 
-/** Shows things that may be one side by side, a case at a time, and takes the answer from one key. */
+/** Shows likely duplicates side by side, one case at a time. A single key gives the answer. */
 
 export interface Case {
   id: string;
@@ -32,7 +32,7 @@ export interface Case {
 const MOST_COMPARED = 9;
 
 function Values({ one: { model, record }, entities }: { one: Case; entities: EntityView[] }): ReactNode {
-  const properties = propertiesOf(useHub().detail.live?.description, model).filter(({ kind }) => kind !== 'children');
+  const properties = withoutChildren(propertiesOf(useHub().detail.live?.description, model));
   const headings = entities.map(({ id }, position) => (
     <>
       <kbd>{position + 1}</kbd> <EntityLink id={id} />
@@ -101,12 +101,12 @@ export function Comparison({ label, cases, onAnswered }: Props): ReactNode {
   if (!one) return null;
 
   const entities = load.data ?? [];
-  const isOne = !one.record && entities.length > 0 && new Set(entities.map(({ id }) => id)).size === 1;
+  const isMerged = !one.record && entities.length > 0 && new Set(entities.map(({ id }) => id)).size === 1;
   const answer = (request: () => Promise<void>) => (): void => {
     if (isBusy) return;
     setBusy(true);
     clearError();
-    // The button that was pressed goes with its case, and the keys must go on working.
+    // The pressed button disappears with its case, so the section takes the focus and the keys go on working.
     section.current?.focus({ preventScroll: true });
     void request()
       .then(() => onAnswered(one), announceError)
@@ -124,7 +124,7 @@ export function Comparison({ label, cases, onAnswered }: Props): ReactNode {
     ['K', 'Previous', () => setWanted(Math.max(0, position - 1))],
     ['J', 'Next', () => setWanted(position + 1)],
   ];
-  const actions = [...(canEdit && entities.length > 0 && !isOne ? answers : []), ...moves];
+  const actions = [...(canEdit && entities.length > 0 && !isMerged ? answers : []), ...moves];
   const onKeyDown = ({ key, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): void => {
     if (!(repeat || ctrlKey || metaKey || altKey)) actions.find(([name]) => name === key.toUpperCase())?.[2]();
   };
@@ -142,7 +142,7 @@ export function Comparison({ label, cases, onAnswered }: Props): ReactNode {
           {count(position + 1)} of {count(cases.length)}
         </small>
       </h2>
-      <p className="text">{isOne ? 'These are one entity by now.' : one.reasons}</p>
+      <p className="text">{isMerged ? 'These are one entity by now.' : one.reasons}</p>
       <Loaded load={load}>{() => <Values one={one} entities={entities} />}</Loaded>
       <div className="row">
         {actions.map(([key, text, act]) => (

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { hubPath, post } from '../api/client';
 import type { Duplicates, EntityView } from '../api/types';
 import { useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { count } from '../ui/format';
 import { Empty } from '../ui/states';
 import { announce } from '../ui/toast';

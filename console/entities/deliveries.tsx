@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
 import type { EndpointStatus, EntityView } from '../api/types';
 import { useHub } from '../shell/context';
-import { Ago, Badge, Section, type Tone } from '../ui/bits';
-import { inConsoleWords } from '../ui/console-words';
+import { Badge, type Tone } from '../ui/badge';
+import { Section } from '../ui/section';
 import { Table } from '../ui/table';
+import { Ago } from '../ui/time';
+import { Message } from './message';
 
 interface DeliverySummary {
   state: string;
@@ -84,7 +86,9 @@ export function Deliveries({ entity }: { entity: EntityView }): ReactNode {
               <td>
                 <Badge tone={tone}>{state}</Badge>
               </td>
-              <td className="text">{inConsoleWords(why)}</td>
+              <td className="text">
+                <Message text={why} />
+              </td>
               <td>
                 <Ago at={since} />
               </td>

@@ -1,18 +1,17 @@
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { call, get, hubPath } from '../api/client';
-import type { EntityList, EntitySummary, HubDescription } from '../api/types';
+import type { EntityList, EntitySummary, Property } from '../api/types';
 import { entityHref, pageHref, useGo, useQueryParams } from '../shell/address';
 import { useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { Choice, Field, fieldOf } from '../ui/fields';
 import { Empty, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
 import { announceError, clearError } from '../ui/toast';
 import { refresh, useLoad } from '../ui/use-load';
+import { propertiesOf, withoutChildren } from './properties';
 import { PropertyValue } from './property-value';
-
-type Property = HubDescription['models'][number]['properties'][number];
 
 const PAGE = 50;
 
@@ -30,7 +29,7 @@ async function conditionOf(hub: string, { name, kind, type }: Property, text: st
 function NewFilter({ properties, onAdd }: { properties: Property[]; onAdd: (condition: string) => void }): ReactNode {
   const { hub } = useHub();
   const [chosen, setChosen] = useState<string>();
-  const property = properties.find(({ name }) => name === (chosen ?? name));
+  const property = properties.find(({ name }) => name === chosen) ?? properties[0];
   if (!property) return null;
   return (
     <form
@@ -96,18 +95,19 @@ function EntityTable({
 
 export function EntitiesPage(): ReactNode {
   const { hub, detail } = useHub();
-  const [query, go] = [useQueryParams(), useGo()];
+  const query = useQueryParams();
+  const go = useGo();
   const models = detail.live?.description.models ?? [];
   const model = query.get('model') ?? models[0]?.name;
-  const [where, after] = [query.getAll('where'), query.get('after') ?? undefined];
+  const where = query.getAll('where');
+  const after = query.get('after') ?? undefined;
   const load = useLoad(['entities', hub, model, where, after], async (signal) =>
     model === undefined
       ? null
       : get<EntityList>(hubPath(hub, 'models', model, 'entities'), signal, { where, after, limit: PAGE }),
   );
   if (model === undefined) return <Empty title="This hub has no models" />;
-  const properties =
-    models.find(({ name }) => name === model)?.properties.filter(({ kind }) => kind !== 'children') ?? [];
+  const properties = withoutChildren(propertiesOf(detail.live?.description, model));
   const nameIn = (condition: string): string => condition.slice(0, condition.indexOf('='));
   const without = (condition: string): string[] => where.filter((one) => nameIn(one) !== nameIn(condition));
   const add = (condition: string): void => {

@@ -22,7 +22,7 @@ async function namesOf(hub: string, ids: string[]): Promise<Names> {
   return Object.assign({}, ...(await Promise.all(pages))) as Names;
 }
 
-/** The links of one page ask together. */
+/** The names that one render needs are fetched together, so that a table of links costs one request. */
 async function nameOf(hub: string, id: string): Promise<EntityName | null> {
   const ids = batches.get(hub)?.ids ?? [];
   const batch = batches.get(hub) ?? { ids, names: namesOf(hub, ids) };

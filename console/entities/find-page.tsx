@@ -5,8 +5,8 @@ import { problemsWithKeys } from '../problems/by-key';
 import { ProblemTable } from '../problems/problem-table';
 import { pageHref, useGo, useQueryParams } from '../shell/address';
 import { FRESH_MS, useHub } from '../shell/context';
-import { Section } from '../ui/bits';
 import { Choice, SearchForm } from '../ui/fields';
+import { Section } from '../ui/section';
 import { Empty, Failure, Loaded } from '../ui/states';
 import { useLoad } from '../ui/use-load';
 import { FoundTable } from './found-table';
@@ -26,7 +26,7 @@ function Results({ text, model }: { text: string; model: string | undefined }): 
   const open = useLoad(['problems of', hub, [text]], (signal) => problemsWithKeys(hub, [text], signal), {
     everyMs: FRESH_MS,
   });
-  const problems = open.data?.filter((problem) => problem.model === (model ?? problem.model)) ?? [];
+  const problems = open.data?.filter((problem) => model === undefined || problem.model === model) ?? [];
   const widen = found.data?.isByKey && <button onClick={() => setWantsAll(true)}>Search all values too</button>;
   return (
     <>
@@ -62,7 +62,8 @@ function Results({ text, model }: { text: string; model: string | undefined }): 
 
 export function FindPage(): ReactNode {
   const { hub, detail } = useHub();
-  const [query, go] = [useQueryParams(), useGo()];
+  const query = useQueryParams();
+  const go = useGo();
   const text = query.get('text') ?? '';
   const model = query.get('model') ?? undefined;
   const models = detail.live?.description.models.map(({ name }) => name) ?? [];

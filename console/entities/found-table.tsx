@@ -1,25 +1,21 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { EntitySummary, HubDescription } from '../api/types';
+import type { EntitySummary } from '../api/types';
 import { entityHref } from '../shell/address';
 import { useHub } from '../shell/context';
-import { Badge, valueText } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { Table } from '../ui/table';
+import { valueText } from '../ui/value';
+import { propertiesOf } from './properties';
 
 const MOST_VALUES = 4;
 const LONGEST_VALUE = 60;
 
 export const titleOf = ({ model, keys, id }: EntitySummary): string => `${model} ${keys[0]?.key ?? id}`;
 
-export const propertiesOf = (
-  description: HubDescription | undefined,
-  model: string,
-): HubDescription['models'][number]['properties'] =>
-  description?.models.find(({ name }) => name === model)?.properties ?? [];
-
 export function FoundTable({ entities }: { entities: EntitySummary[] }): ReactNode {
   const { hub, detail } = useHub();
-  const glimpseOf = ({ model, values }: EntitySummary): string =>
+  const firstValuesOf = ({ model, values }: EntitySummary): string =>
     propertiesOf(detail.live?.description, model)
       .filter(({ kind, name }) => kind === 'value' && (values[name] ?? '') !== '')
       .slice(0, MOST_VALUES)
@@ -35,7 +31,7 @@ export function FoundTable({ entities }: { entities: EntitySummary[] }): ReactNo
             {entity.transactionType !== 'default' && <Badge>{entity.transactionType}</Badge>}{' '}
             {entity.deleted && <Badge tone="bad">deleted</Badge>}
           </th>
-          <td className="text">{glimpseOf(entity)}</td>
+          <td className="text">{firstValuesOf(entity)}</td>
           <td>
             {entity.keys.map(({ system, name, key }, position) => (
               <span key={position} className="pair">

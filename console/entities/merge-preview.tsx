@@ -2,13 +2,13 @@ import type { ReactNode } from 'react';
 import { get, hubPath } from '../api/client';
 import type { EntityView } from '../api/types';
 import { useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
+import { inConsoleWords } from '../ui/console-words';
 import { Loading } from '../ui/states';
 import { Table } from '../ui/table';
 import { useLoad } from '../ui/use-load';
-import { propertiesOf } from './found-table';
+import { differ, propertiesOf, withoutChildren } from './properties';
 import { PropertyValue } from './property-value';
-import { differ } from './side-by-side';
 
 interface Props {
   entity: EntityView;
@@ -23,10 +23,10 @@ export function MergePreview({ entity: { id, model, transactionType, values }, s
   const { data: other, error } = useLoad(['to merge', hub, query], (signal) =>
     get<EntityView>(hubPath(hub, 'trace'), signal, query),
   );
-  if (error) return <p className="muted text">{error.message}</p>;
+  if (error) return <p className="muted text">{inConsoleWords(error.message)}</p>;
   if (!other) return <Loading />;
   if (other.id === id) return <p className="muted">That record belongs to this {model} already.</p>;
-  const properties = propertiesOf(detail.live?.description, model).filter(({ kind }) => kind !== 'children');
+  const properties = withoutChildren(propertiesOf(detail.live?.description, model));
   return (
     <div className="comparison">
       <Table label="To merge" columns={['property', 'this one', 'the other']} items={properties} size={200}>

@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from 'react';
 import { useHub } from '../shell/context';
-import { Value } from '../ui/bits';
 import { count } from '../ui/format';
+import { Value } from '../ui/value';
 import { EntityLink } from './entity-link';
-import { propertiesOf } from './found-table';
+import { propertiesOf } from './properties';
 
 const STEP = 50;
 

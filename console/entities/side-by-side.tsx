@@ -1,13 +1,11 @@
 import type { ReactNode } from 'react';
-import { canonicalJson, toJson } from '../../core/values/json';
 import type { EntityView } from '../api/types';
 import { useHub } from '../shell/context';
-import { Badge, Section, Value } from '../ui/bits';
-import { propertiesOf } from './found-table';
+import { Badge } from '../ui/badge';
+import { Section } from '../ui/section';
+import { Value } from '../ui/value';
+import { differ, propertiesOf } from './properties';
 import { PropertyValue } from './property-value';
-
-export const differ = (one: unknown, other: unknown): boolean =>
-  one !== undefined && other !== undefined && canonicalJson(toJson(one)) !== canonicalJson(toJson(other));
 
 export function SideBySide({ entity }: { entity: EntityView }): ReactNode {
   const properties = propertiesOf(useHub().detail.live?.description, entity.model);

@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import type { EntityView, EventView } from '../api/types';
-import { Badge, Section, Time, type Tone } from '../ui/bits';
-import { inConsoleWords } from '../ui/console-words';
+import { Badge, type Tone } from '../ui/badge';
+import { Section } from '../ui/section';
 import { Table } from '../ui/table';
+import { Time } from '../ui/time';
+import { Message } from './message';
 import { PropertyValue } from './property-value';
 
 const TONES: Partial<Record<EventView['event'], Tone>> = {
@@ -45,7 +47,7 @@ export function Timeline({ entity }: { entity: EntityView }): ReactNode {
                     <small>{name}</small> <PropertyValue model={entity.model} name={name} value={value} />
                   </span>
                 ))}
-                {event.message && inConsoleWords(event.message)}
+                {event.message && <Message text={event.message} />}
               </td>
               <td>
                 <Workflow event={event} />

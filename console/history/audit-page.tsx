@@ -5,10 +5,10 @@ import type { AuditEntry } from '../api/types';
 import { EntityLink } from '../entities/entity-link';
 import { pageHref, useQueryParams } from '../shell/address';
 import { useHub } from '../shell/context';
-import { Time } from '../ui/bits';
 import { inConsoleWords } from '../ui/console-words';
 import { Empty, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
+import { Time } from '../ui/time';
 import { useLoad } from '../ui/use-load';
 
 const PAGE = 50;

@@ -2,12 +2,13 @@ import { useState, type ReactNode } from 'react';
 import { get, hubPath, post } from '../api/client';
 import type { Deployed, VersionDetail, VersionEntry } from '../api/types';
 import { Diff } from '../build/diff';
-import { useDropLinks } from '../build/stranding';
+import { useDropLinks } from '../build/use-drop-links';
 import { useCanEdit, useHub } from '../shell/context';
-import { Badge, Time } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { DialogButton, FormDialog, InfoDialog } from '../ui/dialog';
 import { Loaded } from '../ui/states';
 import { Table } from '../ui/table';
+import { Time } from '../ui/time';
 import { announce } from '../ui/toast';
 import { refresh, useLoad } from '../ui/use-load';
 
@@ -38,10 +39,10 @@ function RollBackDialog({ version, onClose }: Props): ReactNode {
   const { hub, detail } = useHub();
   // The rollback is of the version that the person saw as live.
   const [revision] = useState(detail.revision);
-  const { checkbox, noticeRefusal } = useDropLinks();
+  const { checkbox, offerIfRefused } = useDropLinks();
   const rollBack = async (form: FormData): Promise<void> => {
     const body = { to: version, revision, dropLinks: form.has('dropLinks') };
-    const deployed = await post<Deployed>(hubPath(hub, 'rollbacks'), body).catch(noticeRefusal);
+    const deployed = await post<Deployed>(hubPath(hub, 'rollbacks'), body).catch(offerIfRefused);
     announce(`Version ${deployed.version} is live, and repeats version ${version}.`);
     await refresh();
   };

@@ -5,10 +5,10 @@ import type { AllStatus, HubEntry, HubStatus } from '../api/types';
 import { backlogOf, lagText } from '../overview/endpoint-state';
 import { pageHref } from '../shell/address';
 import { useCanManageHubs } from '../shell/context';
-import { Badge, CountCell } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { count, sum } from '../ui/format';
 import { Empty, Failure, Loaded } from '../ui/states';
-import { Table } from '../ui/table';
+import { CountCell, Table } from '../ui/table';
 import { useLoad } from '../ui/use-load';
 import { NewHub } from './new-hub';
 

@@ -3,9 +3,8 @@ import { call, hubPath } from '../api/client';
 import { refusalField } from '../api/errors';
 import { pageHref, useGo } from '../shell/address';
 import { DialogButton, FormDialog } from '../ui/dialog';
-import { Field, fieldOf } from '../ui/fields';
-
-export const NAME_HINT = 'Letters, digits, _ and -.';
+import { fieldOf } from '../ui/fields';
+import { NAME_HINT, NameField } from './name-field';
 
 export function NewHub(): ReactNode {
   const go = useGo();
@@ -22,7 +21,7 @@ export function NewHub(): ReactNode {
       className="primary"
       dialog={(close) => (
         <FormDialog title="New hub" verb="Make hub" onSubmit={makeHub} onClose={close}>
-          <Field label="Name" name="name" hint={`${NAME_HINT} It starts as a draft, and nothing runs yet.`} required />
+          <NameField label="Name" hint={`${NAME_HINT} It starts as a draft, and nothing runs yet.`} />
         </FormDialog>
       )}
     >

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { hubPath, post } from '../api/client';
 import { DialogButton, FormDialog } from '../ui/dialog';
-import { Field, fieldOf } from '../ui/fields';
+import { fieldOf } from '../ui/fields';
 import { refresh } from '../ui/use-load';
-import { NAME_HINT } from './new-hub';
+import { NameField } from './name-field';
 
 export function RenameHub({ hub }: { hub: string }): ReactNode {
   const rename = async (form: FormData): Promise<void> => {
@@ -15,7 +15,7 @@ export function RenameHub({ hub }: { hub: string }): ReactNode {
     <DialogButton
       dialog={(close) => (
         <FormDialog title={`Rename ${hub}`} verb="Rename" onSubmit={rename} onClose={close}>
-          <Field label="New name" name="name" defaultValue={hub} hint={NAME_HINT} required />
+          <NameField label="New name" defaultValue={hub} />
           <p>It keeps its state, its tokens and its old webhook addresses. Commands and hub files need the new name.</p>
         </FormDialog>
       )}

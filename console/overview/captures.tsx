@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import type { HubStatus } from '../api/types';
-import { Ago, Section } from '../ui/bits';
 import { count, duration } from '../ui/format';
+import { Section } from '../ui/section';
 import { Table } from '../ui/table';
+import { Ago } from '../ui/time';
 
 const MIB = 2 ** 20;
 

@@ -3,7 +3,7 @@ import { hubPath } from '../api/client';
 import { resultOf, startJob } from '../api/jobs';
 import type { Check } from '../api/types';
 import { useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { DialogButton, InfoDialog } from '../ui/dialog';
 import { Loaded } from '../ui/states';
 import { Table } from '../ui/table';

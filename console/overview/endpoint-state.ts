@@ -1,5 +1,5 @@
 import type { EndpointStatus, ProblemKind } from '../api/types';
-import type { Tone } from '../ui/bits';
+import type { Tone } from '../ui/badge';
 import { count, counted, duration } from '../ui/format';
 
 export const backlogOf = ({ backlog: { due, inFlight, pushed } }: EndpointStatus): number => due + inFlight + pushed;

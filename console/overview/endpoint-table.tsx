@@ -1,34 +1,18 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { hubPath, post } from '../api/client';
 import type { EndpointStatus } from '../api/types';
 import { pageHref } from '../shell/address';
 import { useCanEdit, useHub } from '../shell/context';
 import { SyncButton } from '../shell/sync';
-import { ActionButton } from '../ui/action-button';
-import { Ago, Badge, CountCell } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { inConsoleWords } from '../ui/console-words';
 import { count } from '../ui/format';
-import { Table } from '../ui/table';
-import { refresh } from '../ui/use-load';
+import { CountCell, Table } from '../ui/table';
+import { Ago } from '../ui/time';
 import { backlogOf, lagText, stateOf, troublesOf, writtenBy } from './endpoint-state';
+import { PauseButton } from './pause-button';
 
 const NUMBERS = ['read', 'written', 'backlog', 'lag'].map((number) => ({ number }));
-
-/** With no endpoint it is for the whole hub. */
-export function PauseButton({ endpoint, isPaused }: { endpoint?: string; isPaused: boolean }): ReactNode {
-  const { hub } = useHub();
-  const verb = isPaused ? 'Resume' : 'Pause';
-  const action = async (): Promise<void> => {
-    await post(hubPath(hub, verb.toLowerCase()), { endpoint });
-    await refresh();
-  };
-  return (
-    <ActionButton action={action} aria-label={`${verb} ${endpoint ?? 'all'}`}>
-      {verb} {endpoint === undefined && 'all'}
-    </ActionButton>
-  );
-}
 
 function ProblemCell({ endpoint }: { endpoint: EndpointStatus }): ReactNode {
   const { hub } = useHub();

@@ -2,7 +2,7 @@ import { Handle, Position, type NodeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
 import type { EndpointStatus } from '../api/types';
 import { useHub } from '../shell/context';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { count } from '../ui/format';
 import { backlogOf, lagText, stateOf, troublesOf, writtenBy } from './endpoint-state';
 import { HEADING_HEIGHT, ROW_HEIGHT, type HubNode, type SystemNode } from './layout';

@@ -4,14 +4,16 @@ import { get, hubPath } from '../api/client';
 import type { HubStatus, VersionEntry } from '../api/types';
 import { pageHref } from '../shell/address';
 import { useCanEdit, useHub } from '../shell/context';
-import { Section, Time } from '../ui/bits';
 import { count, sum } from '../ui/format';
+import { Section } from '../ui/section';
 import { Empty, Loaded } from '../ui/states';
+import { Time } from '../ui/time';
 import { useLoad } from '../ui/use-load';
 import { Captures } from './captures';
 import { CheckConnections } from './check-connections';
 import { backlogOf, lagText } from './endpoint-state';
-import { EndpointTable, PauseButton } from './endpoint-table';
+import { EndpointTable } from './endpoint-table';
+import { PauseButton } from './pause-button';
 import { Picture } from './picture';
 import { Throughput } from './throughput';
 

@@ -77,8 +77,8 @@ export function Answers({ problems }: { problems: Problem[] }): ReactNode {
   const canEdit = useCanEdit();
   const [first] = problems;
   if (!canEdit || !first) return null;
-  const fitAll = first.answers?.filter((answer) => problems.every(({ answers }) => answers?.includes(answer))) ?? [];
-  const answers: Resolution[] = first.dismissed ? ['reopen'] : fitAll;
+  const shared = first.answers?.filter((answer) => problems.every(({ answers }) => answers?.includes(answer))) ?? [];
+  const answers: Resolution[] = first.dismissed ? ['reopen'] : shared;
   const suffix = problems.length > 1 ? ` (${count(problems.length)})` : '';
   const replay = async (): Promise<void> =>
     followSync(await startJob(hubPath(hub, 'replays'), { ids: problems.map(({ id }) => id) }));

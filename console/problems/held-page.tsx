@@ -3,11 +3,12 @@ import { get, hubPath } from '../api/client';
 import type { ParkedList, Problem } from '../api/types';
 import { EntityLink } from '../entities/entity-link';
 import { FRESH_MS, useHub } from '../shell/context';
-import { Ago, Value } from '../ui/bits';
 import { inConsoleWords } from '../ui/console-words';
 import { Empty, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
+import { Ago } from '../ui/time';
 import { useLoad } from '../ui/use-load';
+import { Value } from '../ui/value';
 import { Answers } from './answers';
 import { KindBadge } from './kinds';
 

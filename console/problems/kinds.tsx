@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { ProblemKind } from '../api/types';
-import { Badge, type Tone } from '../ui/bits';
+import { Badge, type Tone } from '../ui/badge';
 
 export const KINDS: Record<ProblemKind, { tone: Tone; advice: string }> = {
   rejected: {

@@ -4,10 +4,11 @@ import type { ConflictView } from '../api/types';
 import { EntityLink } from '../entities/entity-link';
 import { PropertyValue } from '../entities/property-value';
 import { useHub } from '../shell/context';
-import { Section, Time } from '../ui/bits';
 import { count } from '../ui/format';
+import { Section } from '../ui/section';
 import { Empty, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
+import { Time } from '../ui/time';
 import { useLoad } from '../ui/use-load';
 
 const MOST_SHOWN = 1000;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Problem } from '../api/types';
-import { Value } from '../ui/bits';
+import { Value } from '../ui/value';
 
 type Props = Pick<Problem, 'key' | 'keySystem' | 'target'>;
 

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import type { Problem } from '../api/types';
+import { Message } from '../entities/message';
 import { PropertyValue } from '../entities/property-value';
 import { entityHref } from '../shell/address';
 import { useCanEdit, useHub } from '../shell/context';
-import { Ago } from '../ui/bits';
-import { inConsoleWords } from '../ui/console-words';
 import { Table } from '../ui/table';
+import { Ago } from '../ui/time';
 import { Answers } from './answers';
 import { KindBadge } from './kinds';
 import { ProblemKeys } from './problem-keys';
@@ -49,7 +49,9 @@ export function ProblemTable({ problems, isMixed }: { problems: Problem[]; isMix
             <td>
               <ProblemKeys problem={problem} href={entity && entityHref(hub, entity)} />
             </td>
-            <td className="text">{conflict ? <Sides model={model} conflict={conflict} /> : inConsoleWords(message)}</td>
+            <td className="text">
+              {conflict ? <Sides model={model} conflict={conflict} /> : <Message text={message} />}
+            </td>
             <td>
               <Ago at={since} />
             </td>

@@ -7,8 +7,8 @@ import { useHub } from '../shell/context';
 import { inConsoleWords } from '../ui/console-words';
 import { Choice, Field } from '../ui/fields';
 import { count, counted } from '../ui/format';
+import { Paged } from '../ui/paged';
 import { Empty, Loaded } from '../ui/states';
-import { Paged } from '../ui/table';
 import { useLoad } from '../ui/use-load';
 import { Answers } from './answers';
 import { groupByCause, type Cause } from './causes';
@@ -69,7 +69,8 @@ function Causes({ problems, text }: { problems: Problem[]; text: string }): Reac
 
 export function ProblemsPage(): ReactNode {
   const { hub, detail, status } = useHub();
-  const [query, go] = [useQueryParams(), useGo()];
+  const query = useQueryParams();
+  const go = useGo();
   const [text, setText] = useState('');
   const settledText = useDeferredValue(text);
   const filter = {

@@ -3,11 +3,11 @@ import { Link } from 'react-router';
 import type { Query } from '../api/client';
 import { pageHref, useGo, useQueryParams } from '../shell/address';
 import { useCanEdit, useHub } from '../shell/context';
-import { Value } from '../ui/bits';
 import { Choice, SearchForm } from '../ui/fields';
 import { Empty, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
 import { useLoad } from '../ui/use-load';
+import { Value } from '../ui/value';
 import { Download, RemoveLink, Upload } from './actions';
 import { firstRows, MOST_FOUND, MOST_ROWS, rowsMatching, type RecordLink, type Scope } from './rows';
 
@@ -64,7 +64,8 @@ function Links({ scope, text }: { scope: Scope; text: string }): ReactNode {
 export function RelationsPage(): ReactNode {
   const { hub, detail } = useHub();
   const canEdit = useCanEdit();
-  const [query, go] = [useQueryParams(), useGo()];
+  const query = useQueryParams();
+  const go = useGo();
   const { models = [], endpoints = [] } = detail.live?.description ?? {};
   const model = query.get('model') ?? models[0]?.name;
   if (model === undefined) return <Empty title="This hub has no models" />;

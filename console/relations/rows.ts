@@ -39,7 +39,7 @@ export async function rowsMatching(scope: Scope, text: string, signal: AbortSign
       keysOnly,
       limit: MOST_FOUND,
     });
-    return found.filter((entity) => entity.transactionType === (transactionType ?? entity.transactionType));
+    return found.filter((entity) => transactionType === undefined || entity.transactionType === transactionType);
   };
   const byKey = await search(true);
   const entities = await Promise.all(

@@ -9,9 +9,10 @@ export const entityHref = (hub: string, id: string): string => `/${hubPath(hub, 
 
 const openPage = (): string | undefined => location.hash.split('?')[0];
 
-/** It does nothing once the person has left the page, so that a slow request never pulls them back. */
+/** Goes to an address. It does nothing once the person has left the page, so that a slow request never pulls them back. */
 export function useGo(): (href: string) => void {
-  const [navigate, page] = [useNavigate(), openPage()];
+  const navigate = useNavigate();
+  const page = openPage();
   return (href) => {
     if (openPage() === page) void navigate(href);
   };

@@ -3,7 +3,7 @@ import { Link, Outlet, useLocation } from 'react-router';
 import { get } from '../api/client';
 import { session } from '../api/session';
 import type { Me } from '../api/types';
-import { Badge } from '../ui/bits';
+import { Badge } from '../ui/badge';
 import { Empty, Loaded } from '../ui/states';
 import { Toast } from '../ui/toast';
 import { useLoad } from '../ui/use-load';

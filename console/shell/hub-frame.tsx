@@ -1,19 +1,18 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { Link, Navigate, Outlet, useLocation, useParams } from 'react-router';
+import { Navigate, Outlet, useLocation, useParams } from 'react-router';
 import { get, hubPath } from '../api/client';
 import { isNotFound, refusalField } from '../api/errors';
 import type { HubDetail, HubStatus } from '../api/types';
-import { hubsWithUnsaved, followRenames } from '../build/unsaved';
+import { followRenames, hubsWithUnsaved } from '../build/unsaved';
 import { RenameHub } from '../hubs/rename-hub';
-import { Badge } from '../ui/bits';
-import { count, sum } from '../ui/format';
+import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/states';
 import { announce } from '../ui/toast';
 import { useLoad } from '../ui/use-load';
 import { pageHref } from './address';
 import { FRESH_MS, HubContext, THROUGHPUT_MINUTES, useCanEdit, useCanManageHubs } from './context';
-import { PAGES } from './pages';
 import { SyncBanner, SyncButton } from './sync';
+import { Tabs } from './tabs';
 
 async function detailOf(hub: string, signal: AbortSignal): Promise<HubDetail> {
   try {
@@ -25,26 +24,6 @@ async function detailOf(hub: string, signal: AbortSignal): Promise<HubDetail> {
     if (!isNotFound(error) || refusalField(error, 'renamedTo') || !hubsWithUnsaved().includes(hub)) throw error;
     return { name: hub, version: null, revision: '0', hasDraft: false, formerNames: [], live: null, draft: null };
   }
-}
-
-function Tabs({ hub, page, status }: { hub: string; page: string; status?: HubStatus | null }): ReactNode {
-  const current = PAGES.find(({ path }) => path === page)?.under ?? page;
-  const counts: Partial<Record<string, number>> = {
-    problems: status?.problems,
-    held: sum(status?.endpoints ?? [], ({ held }) => held ?? 0),
-  };
-  return (
-    <nav className="tabs" aria-label="Pages">
-      {PAGES.filter(({ under }) => under === undefined).map(({ path, title }) => {
-        const number = counts[path] ?? 0;
-        return (
-          <Link key={path} to={pageHref(hub, path)} aria-current={path === current && 'page'}>
-            {title} {number > 0 && <Badge tone={path === 'held' ? 'warn' : 'bad'}>{count(number)}</Badge>}
-          </Link>
-        );
-      })}
-    </nav>
-  );
 }
 
 function OpenHub({ hub }: { hub: string }): ReactNode {
@@ -90,7 +69,7 @@ function OpenHub({ hub }: { hub: string }): ReactNode {
             </div>
           </div>
           <Tabs hub={hub} page={page} status={status.data} />
-          {sync !== undefined && <SyncBanner key={sync} id={sync} onClose={() => followSync(undefined)} />}
+          {sync !== undefined && <SyncBanner key={sync} id={sync} />}
           <Outlet />
         </HubContext>
       )}

@@ -23,6 +23,7 @@ export function useKeptJob<Result>(kind: 'verifications' | 'duplicates'): KeptJo
   }, [storageKey, search]);
   const query = new URLSearchParams(search || (sessionStorage.getItem(storageKey) ?? ''));
   const id = query.get('id');
+  // A remembered job that has expired is no error, since the person did not ask for it.
   const unlessExpired = (error: unknown): null => {
     if (search === '' && isNotFound(error)) return null;
     throw error;

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Summary } from '../api/types';
-import { CountCell } from '../ui/bits';
-import { Table } from '../ui/table';
+import { CountCell, Table } from '../ui/table';
 
 const COUNTS = ['read', 'published', 'rejected', 'created', 'updated', 'deleted', 'waiting', 'failed'] as const;
 

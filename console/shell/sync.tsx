@@ -4,6 +4,7 @@ import { Outage } from '../api/errors';
 import { poll, startJob } from '../api/jobs';
 import type { Summary, SyncStatus } from '../api/types';
 import { ActionButton } from '../ui/action-button';
+import { inConsoleWords } from '../ui/console-words';
 import { DialogButton, InfoDialog } from '../ui/dialog';
 import { count, counted, sum } from '../ui/format';
 import { refresh, useLoad } from '../ui/use-load';
@@ -44,8 +45,10 @@ function waitOutOutage(error: unknown): null {
   throw error;
 }
 
-export function SyncBanner({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+/** Once hidden, it still follows the sync, so that the page is loaded again when the sync ends. */
+export function SyncBanner({ id }: { id: string }): ReactNode {
   const { hub } = useHub();
+  const [isHidden, setHidden] = useState(false);
   const [progress, setProgress] = useState<SyncStatus['progress']>();
   const load = useLoad(
     ['sync', hub, id],
@@ -63,13 +66,14 @@ export function SyncBanner({ id, onClose }: { id: string; onClose: () => void })
     },
     { isJob: true },
   );
+  if (isHidden) return null;
   const { data: summary, error } = load;
   const soFar =
     progress && `${count(progress.read)} read, ${count(progress.written)} written, ${count(progress.due)} due`;
   return (
     <div className={`notice row ${error ? 'bad' : summary ? (isClean(summary) ? 'good' : 'warn') : 'info'}`}>
       <span className="grow" role="status">
-        {error?.message ?? (summary ? outcomeOf(summary) : `Syncing… ${soFar ?? ''}`)}
+        {error ? inConsoleWords(error.message) : summary ? outcomeOf(summary) : `Syncing… ${soFar ?? ''}`}
       </span>
       {summary && (
         <DialogButton
@@ -82,7 +86,7 @@ export function SyncBanner({ id, onClose }: { id: string; onClose: () => void })
           Counts
         </DialogButton>
       )}
-      <button onClick={onClose}>Hide</button>
+      <button onClick={() => setHidden(true)}>Hide</button>
     </div>
   );
 }

@@ -6,6 +6,13 @@ export function fieldOf(form: FormData, name: string): string {
   return typeof value === 'string' ? value : '';
 }
 
+/** The entries of a field that takes a list, separated by commas. */
+export const listOf = (form: FormData, name: string): string[] =>
+  fieldOf(form, name)
+    .split(',')
+    .map((entry) => entry.trim())
+    .filter(Boolean);
+
 export function Field({
   label,
   hint,
@@ -68,7 +75,7 @@ export function SearchForm({ label, text, onSearch }: SearchFormProps): ReactNod
       className="row bottom grow"
       onSubmit={(event) => {
         event.preventDefault();
-        // The text may be the same as before, and its answer another by now.
+        // A search for the same text must load again, since its answer may have changed.
         void refresh();
         onSearch(fieldOf(new FormData(event.currentTarget), 'text').trim());
       }}

@@ -1,38 +1,8 @@
-import { Fragment, useState, type ReactElement, type ReactNode } from 'react';
+import { Fragment, type ReactElement, type ReactNode } from 'react';
 import { count } from './format';
+import { Paged } from './paged';
 
-interface PagedProps<Item> {
-  items: Item[];
-  size?: number;
-  children: (page: Item[]) => ReactNode;
-}
-
-export function Paged<Item>({ items, size = 50, children }: PagedProps<Item>): ReactNode {
-  const [wanted, setWanted] = useState(0);
-  const last = Math.max(0, Math.ceil(items.length / size) - 1);
-  const page = Math.min(wanted, last);
-  const shown = items.slice(page * size, (page + 1) * size);
-  return (
-    <>
-      {children(shown)}
-      {last > 0 && (
-        <div className="row end pager">
-          <span className="muted" aria-live="polite">
-            {count(page * size + 1)}–{count(page * size + shown.length)} of {count(items.length)}
-          </span>
-          <button type="button" aria-disabled={page === 0} onClick={() => setWanted(Math.max(0, page - 1))}>
-            Previous
-          </button>
-          <button type="button" aria-disabled={page === last} onClick={() => setWanted(page + 1)}>
-            Next
-          </button>
-        </div>
-      )}
-    </>
-  );
-}
-
-/** A heading; `{ number }` is one over numbers. */
+/** A column's heading. `{ number }` is the heading of a column of numbers, which is aligned to the right. */
 type Column = string | ReactElement | { number: string };
 
 interface TableProps<Item> {
@@ -72,7 +42,7 @@ export function Table<Item>({
     <Paged items={items} size={size}>
       {(page) => (
         <div className={stacks ? 'table stacks' : 'table'}>
-          {/* A new function is called after each render. */}
+          {/* React calls a ref again whenever it is a new function, so the cells are labelled after each render. */}
           <table aria-label={label} ref={(table) => labelCells(table)}>
             <thead>
               <tr>
@@ -97,4 +67,9 @@ export function Table<Item>({
       )}
     </Paged>
   );
+}
+
+/** A zero is shown in grey, so that the other counts stand out. */
+export function CountCell({ value }: { value: number }): ReactNode {
+  return <td className={value === 0 ? 'number muted' : 'number'}>{count(value)}</td>;
 }

@@ -11,7 +11,7 @@ const latest = createStore<string | Error | undefined>(undefined);
 export const announce = (text: string): void => latest.set(text);
 export const announceError = (error: unknown): void => latest.set(error as Error);
 
-/** For whatever a person does next about an error: another action, an edit or another page. */
+/** An error stays in view until the person does something else: another action, an edit or a change of address. */
 export function clearError(): void {
   if (latest.get() instanceof Error) latest.set(undefined);
 }
@@ -23,8 +23,8 @@ export function clearOutage(): void {
 /** The outcome of the last action. */
 export function Toast(): ReactNode {
   const toast = latest.use();
-  const { pathname } = useLocation();
-  useEffect(clearError, [pathname]);
+  const { pathname, search } = useLocation();
+  useEffect(clearError, [pathname, search]);
   useEffect(() => {
     const timer = typeof toast === 'string' ? setTimeout(() => latest.set(undefined), SHOWN_MS) : undefined;
     return () => clearTimeout(timer);

@@ -13,7 +13,7 @@ export const refresh = (): Promise<void> => queries.invalidateQueries();
 export interface Load<Data> {
   data?: Data;
   error?: Error;
-  /** The data is still that of the key before. */
+  /** The data still belongs to the previous key. */
   isOld: boolean;
   reload: () => void;
 }

@@ -3,10 +3,12 @@ import { Link } from 'react-router';
 import type { Verification } from '../api/types';
 import { pageHref } from '../shell/address';
 import { useHub } from '../shell/context';
-import { Badge, CountCell, Section, Value, type Tone } from '../ui/bits';
+import { Badge, type Tone } from '../ui/badge';
 import { inConsoleWords } from '../ui/console-words';
 import { count, counted, sum } from '../ui/format';
-import { Table } from '../ui/table';
+import { Section } from '../ui/section';
+import { CountCell, Table } from '../ui/table';
+import { Value } from '../ui/value';
 
 const TONES = { checked: 'good', 'not-checked': 'plain', unreadable: 'bad' } as const;
 

@@ -4,9 +4,9 @@ import type { Verification } from '../api/types';
 import { useCanEdit, useHub } from '../shell/context';
 import { useKeptJob } from '../shell/kept-job';
 import { ActionButton } from '../ui/action-button';
-import { Ago } from '../ui/bits';
 import { DialogButton, FormDialog } from '../ui/dialog';
 import { Empty, Loaded } from '../ui/states';
+import { Ago } from '../ui/time';
 import { Findings } from './findings';
 
 export function VerifyPage(): ReactNode {

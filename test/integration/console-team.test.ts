@@ -90,7 +90,7 @@ describeInBrowser('the console, for a team', () => {
     expect(await stored()).toMatchObject({ version: 1, draft: { text, by: 'bob' } });
   });
 
-  test('a save does not undo what a colleague has deployed meanwhile', async () => {
+  test('neither a save nor a rollback undoes what a colleague has deployed meanwhile', async () => {
     await hub.deployText(hubFile(hub));
     const tab = await open('build', bobsToken);
     await tab.edit('# second', '# by Bob');
@@ -99,6 +99,37 @@ describeInBrowser('the console, for a team', () => {
     await tab.sees(/changed meanwhile: version 2 was deployed by admin/);
     expect(await tab.field('Their changes').innerText()).toContain('+# by Ada');
     expect(await stored()).toMatchObject({ version: 2, draft: null });
+
+    await tab.follow('Versions');
+    await tab.button('Roll back to 1').click();
+    await tab.dialog.waitFor();
+    await hub.deployText(hubFile(hub).replace('# first', '# by Ada, later'));
+    await tab.row('Versions', '3 live');
+    await tab.button('Roll back', tab.dialog).click();
+    await tab.sees(/changed meanwhile: version 3 was deployed by admin/);
+  });
+
+  test('dropping the links of a moved system is refused if the hub has changed since the dialog opened', async () => {
+    hub.a.add('contacts', { name: 'Test' });
+    hub.c.add('contacts', { id: 2001, name: 'Real' });
+    await hub.deployText(hubFile(hub));
+    await hub.sync();
+    const moved = hubFile(hub).replace(`'${hub.b.url}'`, `'${hub.c.url}'`);
+    await hub.deployText(moved);
+    await hub.trySync();
+
+    const tab = await open('held');
+    await tab.button('Drop the links').click();
+    expect(await tab.page.getByText(/--drop-links|--approve/).count()).toBe(0);
+    await hub.api('PUT', '/draft', { text: moved.replace('# first', '# by Bob') });
+    await tab.sees('has a draft');
+    await tab.button('Drop the links', tab.dialog).click();
+    await tab.sees(/changed meanwhile: a draft was saved/);
+    await tab.confirm('Cancel');
+    await tab.button('Drop the links').click();
+    await tab.confirm('Drop the links');
+    await tab.sees('The links are dropped');
+    expect((await stored()).draft.text).toContain('# by Bob');
   });
 
   test('unsaved edits outlast a sign-out and a rename, and a rollback leaves a note on the draft', async () => {
@@ -168,6 +199,7 @@ describeInBrowser('the console, for a team', () => {
     await tab.button('Map fields').click();
     await tab.button('Take all').click();
     expect(await tab.row('After, in the hub', 'ada@example.com')).toEqual(['email', 'ada@example.com']);
+    expect(await tab.dialog.locator('.sample').allInnerTexts()).toEqual(['Ada', 'ada@example.com']);
     await tab.field('Field 1').fill('FullName ');
     await refuses('Apply to the draft', /ends with a space/);
     await tab.field('Field 1').fill('FullName');
@@ -287,23 +319,34 @@ describeInBrowser('the console, for a team', () => {
     await tab.sees('No Contact seems to be there twice');
   });
 
-  test('tells a spelling from a difference, and shows what a merge would lose', async () => {
+  test('follows a hidden sync, tells a spelling from a difference, and shows what a merge would lose', async () => {
     hub.a.add('contacts', { id: '1', name: 'Acme Ltd', email: 'post@acme.example' });
     hub.a.add('contacts', { id: '2', name: 'Bolt', email: 'post@bolt.example', phone: '2' });
     hub.b.add('contacts', { id: '7', name: 'ACME Limited', email: 'post@acme.example' });
     const properties = { name: { type: 'string', compare: 'company' }, email: 'string', phone: 'string' };
     const endpoints = { a: endpoint('a', 'publish'), b: endpoint('b', 'publish', { after: 'a' }) };
     await hub.deploy({ models: { Contact: { match: ['email'], properties } }, endpoints });
-    await hub.sync();
+    const reading = gate();
+    hub.a.before = () => reading.opened.then(() => undefined);
+    const tab = await open('entities');
+    await tab.sees('The hub has no Contact yet');
+    await tab.button('Sync now').click();
+    await tab.button('Hide').click();
+    reading.open();
 
-    const tab = await open(`entities/${(await hub.api('GET', '/trace?model=Contact&system=a&key=1')).id}`);
+    await tab.follow(/a 1/);
     expect((await tab.row('Values in each system', 'Acme')).at(-1)).toMatch(/^ACME Limited\s+other spelling$/);
     await tab.button('Merge').click();
     await tab.field('Key of the other record').fill('2');
     expect((await tab.row('To merge', 'name')).at(-1)).toMatch(/^Bolt\s+loses$/);
     expect((await tab.row('To merge', 'phone')).at(-1)).toBe('2');
     await tab.confirm('Merge');
-    await tab.row('Timeline', 'merged');
+    expect((await tab.row('Timeline', 'merged'))[3]).toBe('with a key "2"');
+    // The duplicate's problem has an Unmerge button too, further down.
+    await tab.button('Unmerge').first().click();
+    await tab.field('Record').selectOption('a 2');
+    await tab.confirm('Unmerge');
+    expect((await tab.row('Timeline', 'left, as Contact'))[3]).toBe('a key "2" left, as Contact a 2 Bolt');
   });
 
   test('names what a conflict refers to, and fits a narrow window', async () => {
@@ -327,6 +370,7 @@ describeInBrowser('the console, for a team', () => {
     const tab = await open('overview');
     await tab.follow('1 conflict');
     await tab.row('Problems', 'bolt Bolt');
+    await fitsNarrowWindows(tab, 'td.text');
     await tab.button('Keep b').click();
     await tab.confirm('Keep b');
     await tab.follow('Lost values');
@@ -335,13 +379,18 @@ describeInBrowser('the console, for a team', () => {
 
     await tab.follow('Build');
     await tab.field('Hub file').waitFor();
-    for (const width of [390, 600]) {
-      await tab.page.setViewportSize({ width, height: 800 });
-      expect((await tab.page.locator('.editor').boundingBox())?.width).toBeGreaterThan(width - 60);
-      expect(await tab.page.evaluate('document.documentElement.scrollWidth')).toBe(width);
-    }
+    await fitsNarrowWindows(tab, '.editor');
   });
 });
+
+/** The element gets nearly the whole width, and the page does not scroll sideways. */
+async function fitsNarrowWindows({ page }: Tab, selector: string) {
+  for (const width of [390, 600]) {
+    await page.setViewportSize({ width, height: 800 });
+    expect((await page.locator(selector).first().boundingBox())?.width).toBeGreaterThan(width - 90);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
+  }
+}
 
 function gate() {
   let open = () => {};

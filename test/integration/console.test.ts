@@ -92,6 +92,26 @@ describeInBrowser('the console', () => {
     expect(await tab.page.locator('.react-flow__edge').count()).toBe(6);
     await tab.button('Resume accounts').click();
     await tab.button('Pause accounts').waitFor();
+
+    const picture = tab.page.locator('.picture');
+    await picture
+      .locator('.line', { hasText: /^customers/ })
+      .getByText(`${BAD_ROWS} rejected`)
+      .waitFor();
+    await picture.locator('.line', { hasText: '-contacts' }).getByText('1 conflict').first().waitFor();
+    const since = tab.page.getByText('totals since the hub was first deployed').locator('time');
+    expect(await since.getAttribute('datetime')).toBe((await hub.api('GET', '/versions'))[0].at);
+  });
+
+  test('takes its error notices away once the API answers again', async () => {
+    const notices = tab.page.getByText('The API does not answer');
+    await tab.page.route('**/v1/**', (route) => route.abort());
+    // The hub and its status have one notice each, and the action gets a third.
+    await notices.nth(1).waitFor();
+    await tab.button('Pause accounts').click();
+    await notices.nth(2).waitFor();
+    await tab.page.unroute('**/v1/**');
+    await notices.first().waitFor({ state: 'detached' });
   });
 
   test('says why an order is not in the CRM, down to the rejected row', async () => {
@@ -125,6 +145,7 @@ describeInBrowser('the console', () => {
     expect((await conflict.locator('dd').allInnerTexts()).sort()).toEqual(['111', '222']);
     expect(await tab.button('Dismiss', conflict).count()).toBe(0);
     await tab.button('Keep books', conflict).click();
+    expect(await tab.dialog.innerText()).toMatch(/Choose Keep$/m);
     await tab.confirm('Keep books');
 
     hub.a.before = undefined;
@@ -151,6 +172,13 @@ describeInBrowser('the console', () => {
   test('marks mistakes, maps Related Data, plans, deploys and rolls back', async () => {
     await tab.follow('Build');
     const text = await tab.editorText();
+    const colourOf = async (token: string) => {
+      const span = tab.page.locator('.cm-line span').getByText(token, { exact: true }).first();
+      return span.evaluate((element) => element.ownerDocument.defaultView?.getComputedStyle(element).color);
+    };
+    const colours = await Promise.all(['systems', `'${hub.a.url}'`, '# The CRM shows this.'].map(colourOf));
+    expect(new Set(colours).size).toBe(3);
+
     await tab.edit('reference: number', 'reference: nmbr');
     await tab.page.getByRole('button', { name: /Line 30.*nmbr/ }).click();
     expect(await tab.page.locator('.cm-lintRange-error').textContent()).toBe('nmbr');
@@ -205,9 +233,13 @@ describeInBrowser('the console', () => {
   test('makes a hub from a template and a form, and renames it', async () => {
     await tab.follow('Hubs');
     await tab.button('New hub').click();
+    await tab.field('Name').fill('..');
+    expect(await tab.dialog.locator('input:invalid').count()).toBe(1);
     await tab.field('Name').fill(hub.name);
     await tab.page.keyboard.press('Enter');
     await tab.sees('There is already a hub');
+    await tab.field('Name').fill('another');
+    await tab.dialog.getByRole('alert').waitFor({ state: 'detached' });
     await tab.page.keyboard.press('Escape');
     await tab.dialog.waitFor({ state: 'detached' });
     // The focus is back on the button.

@@ -1,5 +1,5 @@
 import { completionsAt } from '../../console/build/completions';
-import { suggestPairs } from '../../console/build/sample-fields';
+import { suggestPairs } from '../../console/build/suggest-pairs';
 import { inConsoleWords } from '../../console/ui/console-words';
 import schema from '../../hub.schema.json';
 
@@ -46,7 +46,16 @@ test.each([
   ['Resolve it with --approve, or bring the records back', 'Choose Approve, or bring the records back'],
   ['or resolve it with --delete, --unmerge or --dismiss', 'or choose Delete, Unmerge or Dismiss'],
   ['To create all 5 anyway, run: spokewise resolve shop h12 --approve', 'To create all 5 anyway, choose Approve.'],
+  ['give the links up with: spokewise deploy FILE --env live --drop-links', 'choose Drop the links.'],
   ['Use --replace to correct it', 'Tick "Replace stored links" to correct it'],
   ['Choose one with --key-space.', 'Open the one that you mean, and start from there.'],
+  ['Choose one with --transaction-type.', 'Open the one that you mean, and start from there.'],
+  ['Name one of these with --transaction-type: b2b.', 'Choose one of these: b2b.'],
+  ['name another --system, --model or --transaction-type', 'name another System, Model or Transaction type'],
+  [
+    'a receipt takes --create, to write it again, or --dismiss',
+    'a receipt takes Create, to write it again, or Dismiss',
+  ],
+  ['--keep must name a system', 'Keep must name a system'],
   ['the value "--create" is no number', 'the value "--create" is no number'],
 ])('advice names buttons: %s', (message, reworded) => expect(inConsoleWords(message)).toBe(reworded));

@@ -6,14 +6,14 @@ import { Checkbox } from '../ui/fields';
 
 const MOST_NAMED = 5;
 
-interface SoundEdit {
+interface CheckedEdit {
   /** Once an edit has been refused, it offers to write it anyway, since some options can be given only in the text. */
   checkbox: ReactNode;
   write: (next: string, form: FormData) => Promise<void>;
 }
 
 /** For a form that writes to the draft. It refuses an edit that adds mistakes, with the words of the hub's own check. */
-export function useSoundEdit(text: string, onChange: (text: string) => void): SoundEdit {
+export function useCheckedEdit(text: string, onChange: (text: string) => void): CheckedEdit {
   const { hub } = useHub();
   const [isRefused, setRefused] = useState(false);
   const mistakesOf = async (one: string): Promise<string[]> =>

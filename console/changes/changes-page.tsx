@@ -29,7 +29,7 @@ function ChangeTable({ changes }: Pick<ChangesView, 'changes'>): ReactNode {
           <td>
             <Time at={at} />
           </td>
-          <td>{endpoint}</td>
+          <td className="nowrap">{endpoint}</td>
           <td>
             <EntityLink id={entity} withModel />
           </td>
@@ -70,7 +70,7 @@ export function ChangesPage(): ReactNode {
   const isFiltered = Object.keys(filter).length > 0;
   return (
     <>
-      <Filters key={JSON.stringify(filter)} filter={filter} />
+      <Filters filter={filter} />
       {canEdit && (
         <div className="row">
           <p className="grow muted">

@@ -27,7 +27,7 @@ async function casesOf(
     return {
       id,
       model,
-      reasons: `${system} has a new record, and ${message.replace(/ Resolve it with .*$/, '')}`,
+      reasons: `A new record in ${system}: ${message.replace(/ Resolve it with .*$/, '')}`,
       record: {
         label: `${system} ${key ?? ''} (new)`,
         values: Object.fromEntries(values.map((one) => [one.property, one.new])),

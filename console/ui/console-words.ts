@@ -6,6 +6,7 @@ const labelsOf = (options: string): string =>
 
 /** Only whole phrases are replaced, since a message also quotes records. */
 const PHRASES: [RegExp, (...parts: string[]) => string][] = [
+  [/Resolve it with --keep SYSTEM$/gm, () => 'Choose which value to keep.'],
   [
     /([Rr])esolve it with ((?:--[a-z]+(?: [A-Z]+)?(?:, (?=--)| or (?=--))?)+)/g,
     (_, first, options) => `${first === 'R' ? 'Choose' : 'choose'} ${labelsOf(options)}`,

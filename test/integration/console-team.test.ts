@@ -289,6 +289,14 @@ describeInBrowser('the console, for a team', () => {
     await tab.button('Approve').click();
     await tab.confirm('Approve');
     await hub.sync();
+    await tab.follow('Changes');
+    await tab.button('Last hour').click();
+    // Undo is offered once there is a filter.
+    await tab.button('Undo…').click({ trial: true });
+    await tab.field('Run').fill('none');
+    await tab.page.keyboard.press('Enter');
+    await tab.sees('No changes found');
+    expect(await tab.page.locator(':focus').inputValue()).toBe('none');
     await tab.page.goto(`${product.url}/#/hubs/${hub.name}/changes?since=${since}`);
     await tab.button('Undo…').click();
     expect((await tab.row('To restore', 'a 3')).slice(1)).toEqual(['email', 'empty', '3@example.com']);
@@ -317,6 +325,31 @@ describeInBrowser('the console, for a team', () => {
     expect((await hub.api('GET', '/models/Contact/entities')).entities).toHaveLength(3);
     await tab.button('Find duplicates').click();
     await tab.sees('No Contact seems to be there twice');
+  });
+
+  test('asks which entity a new record is, and takes the answer from one key', async () => {
+    for (const id of '12') hub.a.add('contacts', { id, name: 'Ada', email: `${id}@example.com` });
+    hub.b.add('contacts', { id: '7', name: 'Ada', email: '2@example.com' });
+    const models = { Contact: { match: ['name'], properties: { name: 'string', email: 'string' } } };
+    const endpoints = { a: endpoint('a', 'publish'), b: endpoint('b', 'publish', { after: 'a' }) };
+    await hub.deploy({ models, endpoints });
+    await hub.trySync();
+
+    const tab = await open('duplicates');
+    await tab.sees('A new record in b:');
+    const answer = tab.page.getByRole('button', { name: 'Link to a 2' });
+    await tab.page.keyboard.press((await answer.getAttribute('aria-keyshortcuts'))!);
+    await tab.sees('b 7 is linked');
+    await hub.sync();
+    const { entities } = await hub.api('GET', '/models/Contact/entities?where=email%3D2@example.com');
+    expect(entities).toMatchObject([
+      {
+        keys: [
+          { system: 'a', key: '2' },
+          { system: 'b', key: '7' },
+        ],
+      },
+    ]);
   });
 
   test('follows a hidden sync, tells a spelling from a difference, and shows what a merge would lose', async () => {

@@ -145,7 +145,7 @@ describeInBrowser('the console', () => {
     expect((await conflict.locator('dd').allInnerTexts()).sort()).toEqual(['111', '222']);
     expect(await tab.button('Dismiss', conflict).count()).toBe(0);
     await tab.button('Keep books', conflict).click();
-    expect(await tab.dialog.innerText()).toMatch(/Choose Keep$/m);
+    expect(await tab.dialog.innerText()).toMatch(/Choose which value to keep\.$/m);
     await tab.confirm('Keep books');
 
     hub.a.before = undefined;

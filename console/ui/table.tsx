@@ -24,7 +24,8 @@ const MOST_NARROW_COLUMNS = 3;
 /** Gives each cell its column's heading, which the style sheet shows where rows are blocks. */
 function labelCells(table: HTMLTableElement | null): void {
   const headings = table?.tHead?.rows[0]?.cells;
-  for (const cell of table?.querySelectorAll<HTMLTableCellElement>('tbody td') ?? [])
+  // A cell's dialog may hold a table of its own, with other headings.
+  for (const cell of table?.querySelectorAll<HTMLTableCellElement>(':scope > tbody > tr > td') ?? [])
     cell.dataset.label = headings?.[cell.cellIndex]?.textContent ?? '';
 }
 

@@ -94,7 +94,7 @@ describeInBrowser('the console, for a team', () => {
     await hub.deployText(hubFile(hub));
     const tab = await open('build', bobsToken);
     await tab.edit('# second', '# by Bob');
-    await hub.deployText(hubFile(hub).replace('# first', '# by Ada'));
+    await hub.deployText(hubFile(hub).replace('# first', '# by Ada\nhistory: 30d'));
     await tab.button('Save draft').click();
     await tab.sees(/changed meanwhile: version 2 was deployed by admin/);
     expect(await tab.field('Their changes').innerText()).toContain('+# by Ada');
@@ -102,9 +102,11 @@ describeInBrowser('the console, for a team', () => {
 
     await tab.follow('Versions');
     await tab.button('Roll back to 1').click();
-    await tab.dialog.waitFor();
-    await hub.deployText(hubFile(hub).replace('# first', '# by Ada, later'));
+    await tab.dialog.getByText('history').waitFor();
+    await hub.deployText(hubFile(hub).replace('# first', '# by Ada, later\nhistory: 30d'));
     await tab.row('Versions', '3 live');
+    // A narrow window shows this label, which must not be that of the table around the dialog.
+    expect(await tab.dialog.locator('td').first().getAttribute('data-label')).toBe('setting');
     await tab.button('Roll back', tab.dialog).click();
     await tab.sees(/changed meanwhile: version 3 was deployed by admin/);
   });

@@ -77,7 +77,8 @@ export function partChildren(step: Step, set: EntitySet, from: Entity, unmerged:
       if (!holder) {
         if (leaves) reviveIfListed(step, set, child, leaving, from.links);
         else reviveIfListed(step, set, child, from.links, leaving);
-      } else if (cameWith(child, list, leaver) && !cameWith(holder, list, leaver)) {
+      } else if (cameWith(child, list, leaver) !== cameWith(holder, list, leaver)) {
+        // Either of the two may be the one that leaves.
         const survivor = set.survivor(child.id) ?? holder;
         holders.add(survivor).add(holder);
         if (isLeaving(set, child)) continue;

@@ -106,6 +106,22 @@ test('a child leaves a chain of merges with its own parent', async () => {
   await expectAtRest();
 });
 
+test('a child stays with its own parent when the child that took it in leaves', async () => {
+  await start([order(1, 'y'), order(2, 'x', 'z')], [order(5, 'x')]);
+  await merge('a 1', 'a 2', 'Order');
+  await merge('a 1', 'c 5', 'Order');
+  await hub.sync();
+  await unmerge('a 2', 'Order');
+  await hub.sync();
+  expect(lists('b').sort()).toEqual(['xS', 'xS,yS', 'xS,zS']);
+  hub.tables['c/orders'][0].lines[0].size = 'L';
+  await hub.sync();
+  await unmerge('c 5', 'Order');
+  await hub.sync();
+  expect(lists('b').sort()).toEqual(['xL', 'xS,zS', 'yS']);
+  await expectAtRest();
+});
+
 test.each([1, 2, 3, 4, 5, 6, 7, 8])('a crash at save %i neither doubles a child nor loses it', async (crashAt) => {
   await start([order(1, 'x', 'y')], [order(5, 'x', 'z')]);
   const { entities } = hub.store;

@@ -52,7 +52,16 @@ export async function mergeArrivals(
   const items = await lease.around(() =>
     transact(
       runtime,
-      (set) => mergeInto(runtime, set, screen, lease, arrivals, position),
+      async (set) => {
+        const tried = await mergeInto(runtime, set, screen, lease, arrivals);
+        // What an earlier try has stored keeps its place, so the rest is numbered around it.
+        const queued = tried.filter(({ arrival, result }) => result?.is === 'published' || published.has(arrival));
+        placeInQueues(set, channel, queued, position);
+        // A backlog's short last page belongs to it, or it would overtake the pages before it.
+        const earlier = arrivals.every(({ via }) => via === 'poll') ? position : 0;
+        if (earlier + queued.length > MOST_LIVE_CHANGES) demote(set);
+        return tried;
+      },
       (set, tried) => {
         for (const { arrival, result } of tried) {
           const entity = result?.is === 'published' ? set.byKey(channel.space.id, arrival.key.text) : undefined;
@@ -87,7 +96,6 @@ async function mergeInto(
   screen: Screen,
   lease: Lease,
   arrivals: Arrival[],
-  position: number,
 ): Promise<Item[]> {
   const { step } = set;
   const { channel } = screen;
@@ -114,14 +122,14 @@ async function mergeInto(
   await gatherRelatedData(set, reader.changed);
   if (channel.publisher.parent !== undefined)
     for (const child of reader.changed) child.gatheredEarlyIn = step.cause.run;
-  const published = items.filter(({ result }) => result?.is === 'published');
-  for (const [offset, { arrival }] of published.entries())
-    for (const delivery of set.byKey(space.id, arrival.key.text)?.deliveries ?? [])
-      delivery.position ??= position + offset;
-  // A backlog's short last page belongs to it, or it would overtake the pages before it.
-  const earlier = arrivals.every(({ via }) => via === 'poll') ? position : 0;
-  if (earlier + published.length > MOST_LIVE_CHANGES) demote(set);
   return items;
+}
+
+/** Has the records delivered in the order in which they were read. */
+function placeInQueues(set: WorkingSet, { space }: Channel, items: Item[], first: number): void {
+  for (const [offset, { arrival }] of items.entries())
+    for (const delivery of set.byKey(space.id, arrival.key.text)?.deliveries ?? [])
+      delivery.position ??= first + offset;
 }
 
 async function readItem(

@@ -1,6 +1,7 @@
-import { subscribersOf } from '../../../core/hub/topology';
+import { publishersOf, subscribersOf } from '../../../core/hub/topology';
 import { deliverMessage } from '../../../engine/delivering/message';
 import { claimInOrder } from '../../../engine/delivering/order';
+import { runPublisher } from '../../../engine/publishing/run';
 import { at, SmallHub } from './small-hub';
 
 const rows = (count: number, fields: (id: number) => object) =>
@@ -74,4 +75,29 @@ test("records are created in their source's order, also those that were referred
   );
   await hub.sync();
   expect(hub.tables['b/customers'].map(({ name }) => name)).toEqual(hub.tables['a/customers'].map(({ name }) => name));
+});
+
+test('the order is kept when a page has to be merged again, because another read has just referred to one of its records', async () => {
+  const hub = new SmallHub();
+  hub.tables['a/customers'] = rows(4, (id) => ({ name: `c${id}` }));
+  hub.tables['a/orders'] = rows(1, () => ({ customer: 2 }));
+  await hub.deploy(
+    { Customer: { properties: { name: 'string' } }, Order: { properties: { customer: { references: 'Customer' } } } },
+    {
+      ci: at('a/customers', 'publish', 'Customer'),
+      oi: at('a/orders', 'publish', 'Order'),
+      co: at('b/customers', 'subscribe', 'Customer'),
+    },
+  );
+  const { entities, endpoints } = hub.store;
+  const { save } = entities;
+  entities.save = async (page) => {
+    entities.save = save;
+    const orders = publishersOf(hub.runtime().hub)[1];
+    await endpoints.update(orders.id, { ask: 'read' });
+    await runPublisher(hub.runtime(), orders, 'meanwhile');
+    return entities.save(page);
+  };
+  await hub.sync();
+  expect(hub.tables['b/customers'].map(({ name }) => name)).toEqual(['c0', 'c1', 'c2', 'c3']);
 });

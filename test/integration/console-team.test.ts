@@ -405,7 +405,7 @@ describeInBrowser('the console, for a team', () => {
     const tab = await open('overview');
     await tab.follow('1 conflict');
     await tab.row('Problems', 'bolt Bolt');
-    await fitsNarrowWindows(tab, 'td.text');
+    await fitsNarrowWindows(tab, 'td.text', 90);
     await tab.button('Keep b').click();
     await tab.confirm('Keep b');
     await tab.follow('Lost values');
@@ -414,15 +414,15 @@ describeInBrowser('the console, for a team', () => {
 
     await tab.follow('Build');
     await tab.field('Hub file').waitFor();
-    await fitsNarrowWindows(tab, '.editor');
+    await fitsNarrowWindows(tab, '.editor', 60);
   });
 });
 
-/** The element gets nearly the whole width, and the page does not scroll sideways. */
-async function fitsNarrowWindows({ page }: Tab, selector: string) {
+/** The element gets the whole width but for its margins, and the page does not scroll sideways. */
+async function fitsNarrowWindows({ page }: Tab, selector: string, margins: number) {
   for (const width of [390, 600]) {
     await page.setViewportSize({ width, height: 800 });
-    expect((await page.locator(selector).first().boundingBox())?.width).toBeGreaterThan(width - 90);
+    expect((await page.locator(selector).first().boundingBox())?.width).toBeGreaterThan(width - margins);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
   }
 }

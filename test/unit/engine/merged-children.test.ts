@@ -1,5 +1,4 @@
-import { sweep } from '../../../engine/sweep';
-import { DELETES, expectAtRest, hub, merge, unmerge } from './merging-hub';
+import { crashing, DELETES, expectAtRest, hub, merge, unmerge } from './merging-hub';
 import { at } from './small-hub';
 
 const MODELS = {
@@ -124,24 +123,9 @@ test('a child stays with its own parent when the child that took it in leaves', 
 
 test.each([1, 2, 3, 4, 5, 6, 7, 8])('a crash at save %i neither doubles a child nor loses it', async (crashAt) => {
   await start([order(1, 'x', 'y')], [order(5, 'x', 'z')]);
-  const { entities } = hub.store;
-  const save = entities.save.bind(entities);
-  async function crashing(command: () => Promise<unknown>) {
-    let saves = 0;
-    entities.save = async (all) => {
-      const lost = await save(all);
-      if (++saves === crashAt) throw new Error('crash');
-      return lost;
-    };
-    await command().catch((error: Error) => expect(error.message).toBe('crash'));
-    entities.save = save;
-    await hub.sync();
-    await sweep(hub.runtime());
-    await hub.sync();
-  }
-  await crashing(() => merge('a 1', 'c 5', 'Order'));
+  await crashing(crashAt, () => merge('a 1', 'c 5', 'Order'));
   expect(lists('b')[0]).toBe('xS,yS,zS');
-  await crashing(() => unmerge('c 5', 'Order'));
+  await crashing(crashAt, () => unmerge('c 5', 'Order'));
   expect(lists('b')).toEqual(['xS,yS', 'xS,zS']);
   await expectAtRest();
 });

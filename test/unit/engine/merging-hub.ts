@@ -4,6 +4,7 @@ import { byHand } from '../../../engine/by-hand';
 import { flushOutbox } from '../../../engine/follow-ups';
 import { mergeEntities, unmergeRecord } from '../../../engine/merging';
 import { countProblems, openProblems } from '../../../engine/problems';
+import { sweep } from '../../../engine/sweep';
 import { at, SmallHub } from './small-hub';
 
 /** The hub that each test of merging starts with: two people who are one, and an order of the second. */
@@ -51,6 +52,23 @@ export async function start({ a = 'publish', b = 'subscribe', from = {}, to = {}
     oo: at('b/orders', b, 'Order'),
     ...more,
   });
+  await hub.sync();
+}
+
+/** Crashes the command right after that save, and then lets the hub recover. */
+export async function crashing(crashAt: number, command: () => Promise<unknown>) {
+  const { entities } = hub.store;
+  const save = entities.save.bind(entities);
+  let saves = 0;
+  entities.save = async (all) => {
+    const lost = await save(all);
+    if (++saves === crashAt) throw new Error('crash');
+    return lost;
+  };
+  await command().catch((error: Error) => expect(error.message).toBe('crash'));
+  entities.save = save;
+  await hub.sync();
+  await sweep(hub.runtime());
   await hub.sync();
 }
 

@@ -3,9 +3,21 @@ import { subscribersOf } from '../../../core/hub/topology';
 import { claimMessages } from '../../../engine/delivering/claim';
 import { deliverMessage } from '../../../engine/delivering/message';
 import { unmergeRecord } from '../../../engine/merging';
-import { sweep } from '../../../engine/sweep';
 import { eraseFromUnmerged } from '../../../engine/operations/erase-traces';
-import { MODELS, buyers, entityOf, expectAtRest, hand, hub, merge, named, people, start, unmerge } from './merging-hub';
+import {
+  MODELS,
+  buyers,
+  crashing,
+  entityOf,
+  expectAtRest,
+  hand,
+  hub,
+  merge,
+  named,
+  people,
+  start,
+  unmerge,
+} from './merging-hub';
 import { at } from './small-hub';
 
 test.each([1, 2, 3, 4, 5, 6])('a crash at save %i of a merge and of its unmerge loses nothing', async (crashAt) => {
@@ -14,24 +26,9 @@ test.each([1, 2, 3, 4, 5, 6])('a crash at save %i of a merge and of its unmerge 
   hub.tables['c/people'] = [{ id: 5, name: 'Ada L', phone: '2' }];
   hub.tables['c/orders'] = [{ id: 9, buyer: 5 }];
   await start({ more: { ci: at('c/people', 'publish', 'Person'), co: at('c/orders', 'publish', 'Order') } });
-  const { entities } = hub.store;
-  const save = entities.save.bind(entities);
-  async function crashing(command: () => Promise<unknown>) {
-    let saves = 0;
-    entities.save = async (all) => {
-      const lost = await save(all);
-      if (++saves === crashAt) throw new Error('crash');
-      return lost;
-    };
-    await command().catch((error: Error) => expect(error.message).toBe('crash'));
-    entities.save = save;
-    await hub.sync();
-    await sweep(hub.runtime());
-    await hub.sync();
-  }
-  await crashing(() => merge('a 1', 'c 5'));
+  await crashing(crashAt, () => merge('a 1', 'c 5'));
   expect([people('b'), buyers('b')]).toEqual([['Ada 2', 'Ada L 2'], [101]]);
-  await crashing(() => unmerge('c 5'));
+  await crashing(crashAt, () => unmerge('c 5'));
   expect([people('b'), buyers('b')]).toEqual([['Ada -', 'Ada L 2'], [102]]);
   const left = await entityOf('c 5');
   expect([isLive(left), plainValues(left)]).toMatchObject([true, { name: 'Ada L', phone: '2' }]);

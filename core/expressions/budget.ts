@@ -19,6 +19,7 @@ let measuredMs = 0;
 export class Budget {
   private readonly allowedMs: number;
   private readonly allowedDepth: number;
+  private readonly cpuAtStart = process.cpuUsage();
   private spentMs = 0;
   private textBuilt = 0;
   private lastStepAt = performance.now();
@@ -36,7 +37,7 @@ export class Budget {
     this.spentMs += Math.min(now - this.lastStepAt, LONGEST_STEP_MS + measuredMs - this.lastMeasuredMs);
     this.lastStepAt = now;
     this.lastMeasuredMs = measuredMs;
-    if (this.spentMs > this.allowedMs) throw new Error(`it ran past the time limit of ${this.allowedMs / 1000} s`);
+    if (this.spentMs > this.allowedMs) this.checkTime();
     if (depth > this.allowedDepth) throw new Error(`it went past the depth limit of ${this.allowedDepth} steps`);
   }
 
@@ -54,6 +55,13 @@ export class Budget {
   /** When one branch of an expression fails, JSONata lets the others run on. This ends them at their next step. */
   close(): void {
     this.closed = true;
+  }
+
+  /** On a busy machine the clock runs on while the process waits for a core, and that must not reject a record. */
+  private checkTime(): void {
+    const { user, system } = process.cpuUsage(this.cpuAtStart);
+    this.spentMs = Math.min(this.spentMs, (user + system) / 1000);
+    if (this.spentMs > this.allowedMs) throw new Error(`it ran past the time limit of ${this.allowedMs / 1000} s`);
   }
 }
 

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import jsonata from 'jsonata';
 import { evaluate, holds } from '../../../core/expressions/evaluate';
 import { checkExpression } from '../../../core/expressions/syntax';
+import { MAX_EXPRESSION_MS } from '../../../core/limits';
 import { RecordError } from '../../../core/maps/reading';
 import { parseJson, stringifyJson, toJson } from '../../../core/values/json';
 
@@ -9,6 +11,13 @@ async function run(source, json = 'null') {
   const result = await evaluate(source, parseJson(json));
   return result === undefined ? undefined : stringifyJson(result);
 }
+
+// The clock stands still unless a test starts it, so that a slow machine does not reach the time limit first.
+let clock;
+beforeEach(() => {
+  clock = jest.spyOn(performance, 'now').mockReturnValue(0);
+});
+afterEach(() => clock.mockRestore());
 
 describe('exact numbers', () => {
   const input = `{"id": 9007199254740993, "next": 9007199254740992, "amount": 955031734.1681486901, "price": 1.50,
@@ -216,8 +225,19 @@ test.each([
 });
 
 describe('limits', () => {
+  async function expectStopped(source, cause) {
+    const [stopped, next] = await Promise.allSettled([run(source), run('1 + 1')]);
+    expect(stopped.reason).toBeInstanceOf(RecordError);
+    expect(stopped.reason.message).toContain(cause);
+    expect(next.value).toBe('2');
+  }
+
+  test('an endless loop is stopped, and the next one runs', async () => {
+    clock.mockRestore();
+    await expectStopped('($f := function() { $f() }; $f())', 'time limit');
+  });
+
   test.each([
-    ['($f := function() { $f() }; $f())', 'time limit'],
     ['($f := function($n) { 1 + $f($n) }; $f(1))', 'depth limit'],
     ['($f := function() { [$f(), $f()] }; $f())', 'depth limit'],
     ['[1..9000000]', '1000000 items'],
@@ -230,22 +250,26 @@ describe('limits', () => {
     ['$power(9, 999999999)', '10000 digits'],
     ['$number("1e999999999") + 1', '10000 digits'],
     ['$contains($pad("", 60, "a") & "!", /^(a+)+$/)', 'regular expression /^(a+)+$/ ran past the time limit'],
-  ])('%s is stopped, and the next one runs', async (source, cause) => {
-    const [stopped, next] = await Promise.allSettled([run(source), run('1 + 1')]);
-    expect(stopped.reason).toBeInstanceOf(RecordError);
-    expect(stopped.reason.message).toContain(cause);
-    expect(next.value).toBe('2');
-  });
+  ])('%s is stopped, and the next one runs', expectStopped);
 
   test('a thousand at once all finish', async () => {
     const results = await Promise.all(Array.from({ length: 1000 }, (_, n) => run('$sum([1..20].($ * $$))', String(n))));
     expect(results).toEqual(results.map((_, n) => String(210 * n)));
   });
 
+  test('waiting for a core on a busy machine is not charged', async () => {
+    let now = 0;
+    clock.mockImplementation(() => (now += 40));
+    expect(await run('$sum([1..50].($ * 2))')).toBe('2550');
+    expect(now).toBeGreaterThan(2 * MAX_EXPRESSION_MS);
+  });
+
   test('other work in the process is not charged', async () => {
+    clock.mockRestore();
     const pending = run('$sum([1..200].($ * 2))');
     for (let turn = 0; turn < 100; turn++) await null;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);
+    const before = process.cpuUsage();
+    while (process.cpuUsage(before).user < MAX_EXPRESSION_MS * 1050) createHash('sha256').update(Buffer.alloc(1e6));
     expect(await pending).toBe('40200');
   });
 

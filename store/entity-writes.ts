@@ -1,7 +1,7 @@
 import type { AnyBulkWriteOperation, Collection } from 'mongodb';
-import { chunksUnder } from '../core/chunks';
 import { unlessDuplicate } from './collection';
 import type { EntityDocument } from './entity-document';
+import { groupsOf, guardedPipeline } from './group-update';
 
 /** A document to store, and the one that it follows. With none before it, it is inserted. */
 export interface EntityWrite {
@@ -14,10 +14,6 @@ interface Update {
   bytes: number;
   parts: Partial<EntityDocument> & Pick<EntityDocument, 'rev'>;
 }
-
-/** MongoDB plans a query for every guarded update, but only one for a statement that updates a group. */
-const GROUP = 50;
-const GROUP_BYTES = 1_000_000;
 
 const PARTS = ['keys', 'tags', 'terms', 'values', 'state'] as const;
 
@@ -41,16 +37,9 @@ function updateOne(hubId: string, { id: _id, parts }: Update): AnyBulkWriteOpera
 function updateGroup(hubId: string, updates: Update[]): AnyBulkWriteOperation<EntityDocument> {
   const ids = updates.map(({ id }) => id);
   const all = updates.map(({ parts }) => parts);
-  const next = { $arrayElemAt: [{ $literal: all }, { $indexOfArray: [{ $literal: ids }, '$_id'] }] };
   const isNext = { $eq: [{ $add: ['$rev', 1] }, '$$next.rev'] };
-  const guarded = { $cond: [isNext, { $mergeObjects: ['$$ROOT', '$$next'] }, '$$ROOT'] };
-  return {
-    updateMany: {
-      filter: { _id: { $in: ids }, hubId },
-      update: [{ $replaceWith: { $let: { vars: { next }, in: guarded } } }],
-      hint: { _id: 1 },
-    },
-  };
+  const update = guardedPipeline(ids, all, isNext, { $mergeObjects: ['$$ROOT', '$$next'] });
+  return { updateMany: { filter: { _id: { $in: ids }, hubId }, update, hint: { _id: 1 } } };
 }
 
 /** Which of the entities were last written by the save with this stamp. */
@@ -71,7 +60,7 @@ export async function writeEntities(collection: Collection<EntityDocument>, all:
   const updates = all.filter(({ before }) => before).map(updateOf);
   const singly = (some: Update[]): AnyBulkWriteOperation<EntityDocument>[] =>
     some.map((update) => updateOne(first.hubId, update));
-  const groups = chunksUnder(updates, GROUP, GROUP_BYTES, ({ bytes }) => bytes);
+  const groups = groupsOf(updates, ({ bytes }) => bytes);
   const writes = [
     ...all.filter(({ before }) => !before).map(({ document }) => ({ insertOne: { document } })),
     ...groups.flatMap((group) => (group.length > 1 ? updateGroup(first.hubId, group) : singly(group))),

@@ -1,7 +1,7 @@
 import { ObjectId, type AnyBulkWriteOperation, type Db } from 'mongodb';
-import { chunksUnder } from '../core/chunks';
 import { digest } from '../core/values/digest';
 import { unlessDuplicate, type CollectionSetup } from './collection';
+import { groupsOf, guardedPipeline } from './group-update';
 import { pack, unpack, type Packed } from './packing';
 import type { ParkedRecord, ParkedStore } from './types';
 
@@ -35,17 +35,11 @@ interface Write {
   follows?: string;
 }
 
-const GROUP = 50;
-const GROUP_BYTES = 1_000_000;
-
 const sizeOf = ({ document: { state } }: Write): number => (typeof state === 'string' ? state.length : state.length());
 
-/** MongoDB plans a query for every guarded replacement, but only one for a statement that replaces a group. */
 function replaceGroup(writes: Write[]): AnyBulkWriteOperation<ParkedDocument> {
   const ids = writes.map(({ document }) => document._id);
-  const next = { $arrayElemAt: [{ $literal: writes }, { $indexOfArray: [{ $literal: ids }, '$_id'] }] };
-  const guarded = { $cond: [{ $eq: ['$stamp', '$$next.follows'] }, '$$next.document', '$$ROOT'] };
-  const update = [{ $replaceWith: { $let: { vars: { next }, in: guarded } } }];
+  const update = guardedPipeline(ids, writes, { $eq: ['$stamp', '$$next.follows'] }, '$$next.document');
   return { updateMany: { filter: { _id: { $in: ids } }, update, hint: { _id: 1 } } };
 }
 
@@ -77,7 +71,7 @@ export function parkedStore(db: Db, hubId: string): ParkedStore {
         follows === undefined ? { insertOne: { document } } : [],
       );
       const replacements = writes.filter(({ follows }) => follows !== undefined);
-      const groups = chunksUnder(replacements, GROUP, GROUP_BYTES, sizeOf).map(replaceGroup);
+      const groups = groupsOf(replacements, sizeOf).map(replaceGroup);
       const writing = collection.bulkWrite([...inserts, ...groups], { ordered: false });
       if (!(await unlessDuplicate(writing))) return false;
       const { insertedCount, modifiedCount } = await writing;

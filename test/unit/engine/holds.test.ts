@@ -2,59 +2,13 @@ import { encodeKey } from '../../../core/entity/tags';
 import { publishersOf } from '../../../core/hub/topology';
 import { parkedOf } from '../../../engine/operations/erase';
 import { eraseQuotedKeys } from '../../../engine/operations/erase-traces';
-import { openProblems } from '../../../engine/problems';
 import { applyDeletions } from '../../../engine/publishing/deletions';
 import { Intake } from '../../../engine/publishing/intake';
-import { runPublisher } from '../../../engine/publishing/run';
 import { startReads } from '../../../engine/syncing/progress';
-import { HELD_RECORDS, PARKED_KINDS } from '../../../store/types';
+import { PARKED_KINDS } from '../../../store/types';
 import type { Row } from '../../support/rest-system';
+import { messageOf, people, person, time } from './holding-hub';
 import { at, SmallHub } from './small-hub';
-
-const PERSON = { name: 'string', email: 'string', phone: 'string', status: 'string', price: 'integer' };
-const DELETING = { operations: ['create', 'read', 'update', 'delete'] };
-const time = (day: number) => `2025-12-${String(day).padStart(2, '0')}T00:00:00Z`;
-
-const person = (n: number, name = 'P'): Row => ({
-  ...{ id: n, name: `${name}${n}`, email: `${name}${n}@example.org`, phone: `555-${n}` },
-  ...{ status: n % 2 ? 'open' : 'packed', price: n + 10, updated: time(10), made: time(1) },
-});
-
-/** People go from a to b, or both ways, and have been synced once. */
-async function people(count: number, options: Row = {}, type = 'publish') {
-  const hub = new SmallHub();
-  const rows = (hub.tables['a/people'] = Array.from({ length: count }, (_, n) => person(n + 1)));
-  const deploy = (more: Row = {}, properties: Row = PERSON) =>
-    hub.deploy(
-      { Person: { properties } },
-      {
-        a: at('a/people', type, 'Person', { ...DELETING, ...options, ...more }),
-        b: at('b/people', type === 'both' ? type : 'subscribe', 'Person', DELETING),
-      },
-    );
-  await deploy();
-  await hub.sync();
-  const publisher = () => hub.runtime().hub.endpoints[0]!;
-  return {
-    ...{ hub, rows, deploy },
-    change: (changed: (row: Row) => Row, some = rows) => some.forEach((row) => Object.assign(row, changed(row))),
-    async push(...records: Row[]) {
-      const stored = records.map((record) => ({ record: JSON.stringify(record) }));
-      await hub.store.inbox.add(publisher().id, stored, {});
-      await runPublisher(hub.runtime(), publisher() as never, hub.runtime().newId());
-      return hub.deliver();
-    },
-    async approve() {
-      const state = await hub.store.endpoints.get(publisher().id);
-      for (const { field } of HELD_RECORDS.filter(({ field }) => state[field]))
-        await hub.store.endpoints.update(publisher().id, { set: { [field]: { ...state[field], isApproved: true } } });
-    },
-  };
-}
-
-async function messageOf(hub: SmallHub) {
-  for await (const [problem] of openProblems(hub.runtime())) return problem?.message;
-}
 
 test.each<[string, Row, (row: Row) => Row]>([
   ['email was emptied in 30 records', {}, () => ({ email: null })],
@@ -196,21 +150,6 @@ describe('with skipIndex', () => {
   });
 });
 
-test('a push that joins a large hold is counted without a look at the others', async () => {
-  const { hub, rows, change, push, approve } = await people(1010);
-  change(() => ({ email: null }), rows.slice(1));
-  await hub.sync();
-  const pages = jest.spyOn(hub.store.parked, 'page');
-  expect(await push(Object.assign(rows[0]!, { email: null }))).toEqual([]);
-  expect(pages.mock.calls.filter(([{ kinds }]) => kinds.join() === 'held')).toEqual([]);
-  expect(await messageOf(hub)).toMatch(/^1,010 records.*emptied in 1,009/s);
-  const command = /resolve small \w+/.exec((await messageOf(hub))!)![0];
-  await hub.sync();
-  expect(await messageOf(hub)).toMatch(new RegExp(`^1,010 records.*emptied in 1,010.*${command}`, 's'));
-  await approve();
-  expect(await hub.sync()).toHaveLength(1010);
-});
-
 test.each<[string, (scene: Awaited<ReturnType<typeof people>>) => unknown]>([
   ['a delete-limit', ({ rows }) => rows.splice(0, 4)],
   [
@@ -326,52 +265,6 @@ describe.each([{}, { detectDeletes: true }])('keys that lose their zeros, with %
   });
 });
 
-test('of single pushes at most the limit gets through, in any ten minutes', async () => {
-  const { hub, rows, push, approve } = await people(30, { changeLimit: 3 });
-  const emptied = async (some: Row[]) => {
-    const writes = [];
-    for (const row of some) writes.push(...(await push(Object.assign(row, { email: null }))));
-    return writes.length;
-  };
-  expect(await emptied(rows.slice(0, 3))).toBe(3);
-  hub.now += 12 * 60_000;
-  expect(await emptied(rows.slice(3, 12))).toBe(3);
-  expect(await messageOf(hub)).toMatch(/^6 records/);
-  await approve();
-  expect(await hub.sync()).toHaveLength(6);
-  expect(await hub.problems()).toEqual([]);
-});
-
-test('the count of pushes outlasts a run that dies before its end', async () => {
-  const { hub, rows, push } = await people(30, { changeLimit: 3 });
-  const emptied = (some: Row[]) => push(...some.map((row) => Object.assign(row, { email: null })));
-  jest.spyOn(hub.store.inbox, 'done').mockRejectedValueOnce(new Error('killed'));
-  await expect(emptied(rows.slice(0, 3))).rejects.toThrow('killed');
-  expect(await emptied(rows.slice(3, 6))).toHaveLength(3);
-  expect(await messageOf(hub)).toMatch(/^3 records/);
-});
-
-test('a push of several pages is judged as a whole', async () => {
-  const { hub, rows, change, push } = await people(30, { changeLimit: 10 });
-  change(() => ({ email: null }), rows.slice(0, 16));
-  rows[29]!.phone = 'new';
-  const keyless = Array.from({ length: 992 }, () => ({}));
-  const writes = await push(...rows.slice(0, 8), ...keyless, ...rows.slice(8));
-  expect(writes).toEqual(['PATCH b/people 130 {"phone":"new"}']);
-  expect((await hub.store.endpoints.get(hub.runtime().hub.endpoints[0]!.id)).heldChanges?.count).toBe(16);
-});
-
-test('pushed deletions count towards deleteLimit, and a read does not let the rest through', async () => {
-  const { hub, rows, push, approve } = await people(30, { deleteLimit: 3, deletedWhen: 'gone = true' });
-  const writes = [];
-  for (const row of rows.slice(0, 5)) writes.push(...(await push(Object.assign(row, { gone: true }))));
-  expect([...writes, ...(await hub.sync())]).toHaveLength(3);
-  expect(await hub.problems()).toEqual(['delete-limit null']);
-  await approve();
-  expect(await hub.sync()).toHaveLength(2);
-  expect(await hub.problems()).toEqual([]);
-});
-
 test.each<[string, (row: Row) => Row]>([
   ['emptied', () => ({ email: null })],
   ['restored', ({ id }) => ({ email: `old${id}@example.org`, updated: time(3) })],
@@ -431,45 +324,5 @@ describe('an accident that an incremental read sees in one record', () => {
     const { hub, others } = await caughtUp('publish');
     Object.assign(others[0]!, { email: null, updated: time(21) });
     expect(await hub.sync()).toEqual(['PATCH b/people 101 {"email":null}']);
-  });
-});
-
-describe('a share is of the records that are left', () => {
-  async function shrunken(options: Row = {}) {
-    const scene = await people(100, { detectDeletes: true, deleteLimit: 100, ...options });
-    scene.rows.splice(20);
-    await scene.hub.sync();
-    return scene;
-  }
-
-  test('for pushed changes', async () => {
-    const { rows, push, hub } = await shrunken();
-    expect(await push(...rows.slice(0, 15).map((row) => Object.assign(row, { email: null })))).toEqual([]);
-    expect(await messageOf(hub)).toMatch(/^15 records/);
-  });
-
-  test('for deletions in an incremental read', async () => {
-    const options = { modifiedAt: 'updated', resource: { since: true }, deletedWhen: 'gone = true' };
-    const { rows, change, hub, deploy } = await people(100, { ...options, deleteLimit: 100 });
-    change(() => ({ gone: true, updated: time(11) }), rows.slice(20));
-    expect(await hub.sync()).toHaveLength(80);
-    await deploy({ deleteLimit: undefined });
-    change(() => ({ gone: true, updated: time(12) }), rows.slice(0, 15));
-    expect(await hub.sync()).toEqual([]);
-    expect(await messageOf(hub)).toMatch(/^15 of 20 records/);
-  });
-
-  test('for a file that shrinks in the same read', async () => {
-    const { rows, change, hub } = await people(100, { detectDeletes: true });
-    rows.splice(20);
-    change(() => ({ email: null }));
-    expect([await hub.sync(), await hub.problems()]).toEqual([[], ['delete-limit null', 'held null']]);
-  });
-
-  test('but pushed deletions do not lower their own limit', async () => {
-    const { rows, push } = await people(100, { deletedWhen: 'gone = true' });
-    const writes = [];
-    for (const row of rows.slice(0, 22)) writes.push(...(await push(Object.assign(row, { gone: true }))));
-    expect(writes).toHaveLength(20);
   });
 });

@@ -8,7 +8,7 @@ import { followParent } from '../core/rules/deletion';
 import { promoteDuplicate } from '../core/rules/duplicates';
 import { forgetDelivered } from '../core/rules/forget';
 import { inherit } from '../core/rules/identity';
-import { mergeEqualChildren, nestedLists, partChildren } from '../core/rules/merged-children';
+import { mergeEqualChildren, nestedLists, partChildren, rejoinChildren } from '../core/rules/merged-children';
 import { redirectBack, restore } from '../core/rules/unmerge';
 import type { Runtime } from './runtime';
 import { changeTagged, transact } from './transact';
@@ -67,7 +67,10 @@ async function doFollowUps(base: Runtime, entities: Entity[]): Promise<void> {
   const since = pending.reduce((oldest, { followUp }) => Math.min(oldest, followUp.cause.since), Infinity);
   const runtime = { ...base, fence: undefined, cause: { ...base.cause, ...pending[0]?.followUp.cause, since } };
   await carryOut(runtime, pending);
+  await removeFollowUps(runtime, pending);
+}
 
+async function removeFollowUps(runtime: Runtime, pending: Pending<FollowUp['kind']>): Promise<void> {
   const done = new Set(pending.map(({ entity, followUp }) => `${entity.id} ${followUp.id}`));
   await transact(runtime, async (set) => {
     for (const entity of await set.loadIds([...new Set(pending.map((item) => item.entity.id))])) {
@@ -163,35 +166,42 @@ async function loadMoving(set: WorkingSet, id: string, followUp: FollowUp & Movi
 }
 
 async function followAbsorptions(runtime: Runtime, pending: Pending<'absorbed'>): Promise<void> {
-  for (const {
-    entity: { id },
-    followUp,
-  } of pending) {
+  for (const { entity, followUp } of pending) {
+    const { id } = entity;
     await transact(runtime, async (set) => {
       const absorbed = await loadMoving(set, id, followUp);
       const survivor = set.survivor(id);
       if (absorbed && survivor && survivor !== absorbed) inherit(set.step, set, absorbed, survivor, followUp);
     });
+    if (followUp.folds && nestedLists(runtime.hub, entity).length > 0) await mergeChildren(runtime, id);
     await changeTagged(runtime, [tag.refersTo(id)], async (set, referrers) => {
       const [absorbed] = referrers.length > 0 ? await set.loadIds([id]) : [];
       await set.loadTargets(referrers);
-      const survivor = set.survivor(id);
-      if (!absorbed || !survivor) return;
-      const mergesChildren = followUp.folds && survivor !== absorbed && nestedLists(runtime.hub, survivor).length > 0;
-      if (mergesChildren) await set.loadFamilies([survivor], 1);
-      for (const referrer of referrers) redirect(set.step, set, referrer, absorbed);
-      if (mergesChildren) mergeEqualChildren(set.step, set, absorbed, survivor);
+      if (absorbed) for (const referrer of referrers) redirect(set.step, set, referrer, absorbed);
     });
   }
 }
 
+/** The children move all at once, since each is compared with all of the survivor's, and must not be listed beside its twin. */
+async function mergeChildren(runtime: Runtime, id: string): Promise<void> {
+  await transact(runtime, async (set) => {
+    const [absorbed] = await set.loadIds([id]);
+    const survivor = set.survivor(id);
+    if (!absorbed || !survivor || survivor === absorbed) return;
+    const [, ...children] = await set.loadFamilies([absorbed], 1);
+    if (children.length === 0) return;
+    await set.loadTargets(children);
+    await set.loadFamilies([survivor], 1);
+    for (const child of children) redirect(set.step, set, child, absorbed);
+    mergeEqualChildren(set.step, set, absorbed, survivor);
+  });
+}
+
 async function followUnmerges(runtime: Runtime, pending: Pending<'unmerged'>): Promise<void> {
-  for (const {
-    entity: { id },
-    followUp,
-  } of pending) {
+  for (const { entity, followUp } of pending) {
+    const { id } = entity;
     // The children come first, so that the record that leaves never lists a child of the entity that stays.
-    await followUnmerges(runtime, await releaseChildren(runtime, id, followUp));
+    if (nestedLists(runtime.hub, entity).length > 0) await unmergeChildren(runtime, id, followUp);
     await transact(runtime, async (set) => {
       const [leaver] = await set.loadIds([followUp.entity]);
       const from = await loadMoving(set, id, followUp);
@@ -210,21 +220,28 @@ async function followUnmerges(runtime: Runtime, pending: Pending<'unmerged'>): P
   }
 }
 
-async function releaseChildren(
-  runtime: Runtime,
-  id: string,
-  followUp: FollowUp & { kind: 'unmerged' },
-): Promise<Pending<'unmerged'>> {
-  const holders = await transact(runtime, async (set) => {
+async function unmergeChildren(runtime: Runtime, id: string, followUp: FollowUp & { kind: 'unmerged' }): Promise<void> {
+  async function loadParent(set: WorkingSet): Promise<Entity | undefined> {
     const from = await loadMoving(set, id, followUp);
-    if (!from || nestedLists(runtime.hub, from).length === 0) return [];
     await set.loadIds([followUp.entity]);
-    await set.loadFamilies([from], 1);
-    return partChildren(set.step, set, from, followUp);
+    if (from) await set.loadFamilies([from], 1);
+    return from;
+  }
+  const children = await transact(runtime, async (set) => {
+    const from = await loadParent(set);
+    return from ? partChildren(set.step, set, from, followUp) : [];
   });
-  return holders.flatMap((entity) =>
+  if (children.every(({ unmergedAt }) => unmergedAt === undefined)) return;
+  const pending = children.flatMap((entity) =>
     entity.followUps.flatMap((one) => (one.kind === 'unmerged' ? { entity, followUp: one } : [])),
   );
+  await followUnmerges(runtime, pending);
+  // Done once more, these would part the children that are joined next.
+  await removeFollowUps(runtime, pending);
+  await transact(runtime, async (set) => {
+    const from = await loadParent(set);
+    if (from) rejoinChildren(set.step, set, from, followUp);
+  });
 }
 
 /** Moves losers and receipts to their own collections. */

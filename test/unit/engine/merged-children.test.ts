@@ -1,4 +1,5 @@
-import { crashing, DELETES, expectAtRest, hub, merge, unmerge } from './merging-hub';
+import { encodeKey, tag } from '../../../core/entity/tags';
+import { crashing, DELETES, expectAtRest, hub, merge, named, unmerge } from './merging-hub';
 import { at } from './small-hub';
 
 const MODELS = {
@@ -119,6 +120,54 @@ test('a child stays with its own parent when the child that took it in leaves', 
   await hub.sync();
   expect(lists('b').sort()).toEqual(['xL', 'xS,zS', 'yS']);
   await expectAtRest();
+});
+
+/** Orders 1, 2 and so on have one line for each letter. `21` merges order 1 into order 2. */
+async function chain(orders: string[], merges: string[]) {
+  await start(
+    orders.map((skus, place) => order(place + 1, ...skus)),
+    [],
+    { map },
+  );
+  for (const [first, second] of merges) await merge(`a ${first}`, `a ${second}`, 'Order');
+  await hub.sync();
+}
+
+test.each([
+  ['two that stay', ['y', 'x', 'x', 'x'], ['12', '13', '14'], '2', 'xS,yS'],
+  ['one that stays and its holder', ['x', 'y', 'x', 'x'], ['23', '24', '12'], '3', 'xS,yS'],
+  ['one that a parent lists twice', ['y', 'xx', 'xx', 'x'], ['12', '13', '14'], '2', 'xS,xS,yS'],
+  ['two that leave later', ['x', 'xx', 'x', 'xy'], ['42', '14', '31'], '21', 'xS,yS'],
+])('children that were one through a child that leaves are still one: %s', async (_, orders, merges, leavers, list) => {
+  await chain(orders, merges);
+  for (const key of leavers) {
+    await unmerge(`a ${key}`, 'Order');
+    await hub.sync();
+  }
+  expect([lists('b')[0], await hub.lost(), await hub.sync()]).toEqual([list, [], []]);
+});
+
+test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 10])(
+  'they are one after a crash at save %i, and can part later',
+  async (crashAt) => {
+    await chain(['y', 'x', 'x', 'x'], ['12', '13', '14']);
+    await crashing(crashAt, () => unmerge('a 2', 'Order'));
+    expect(lists('b')[0]).toBe('xS,yS');
+    for (const name of ['a 3', 'a 4']) await unmerge(name, 'Order');
+    await hub.sync();
+    expect(lists('b')).toEqual(['yS', 'xS', 'xS', 'xS']);
+    await expectAtRest();
+  },
+);
+
+test('the survivor’s children are loaded once, however many come to it', async () => {
+  await start([order(1, 'x'), order(2, ...Array.from({ length: 501 }, (_, n) => `s${n}`), 'x')]);
+  const wanted = tag.childOf((await hub.store.entities.byKeys([encodeKey(named('a 1', 'Order').space.id, '1')]))[0].id);
+  const byTags = jest.spyOn(hub.store.entities, 'byTags');
+  await merge('a 1', 'a 2', 'Order');
+  expect(byTags.mock.calls.filter(([tags]) => tags.includes(wanted))).toHaveLength(1);
+  await hub.sync();
+  expect(hub.tables['b/orders'][0].lines).toHaveLength(502);
 });
 
 test.each([1, 2, 3, 4, 5, 6, 7, 8])('a crash at save %i neither doubles a child nor loses it', async (crashAt) => {

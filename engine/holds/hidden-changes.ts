@@ -1,7 +1,8 @@
 import { ConnectorError } from '../../core/connector/failure';
 import { isLive } from '../../core/entity/entity';
 import { liveLink, observationOf } from '../../core/entity/links';
-import { tag } from '../../core/entity/tags';
+import { encodeKey, tag } from '../../core/entity/tags';
+import type { Entity } from '../../core/entity/types';
 import type { SignCount } from '../../core/holds/counts';
 import type { SignKind } from '../../core/holds/signs';
 import { isEmpty } from '../../core/rules/likeness';
@@ -11,6 +12,7 @@ import type { Arrival } from '../publishing/arrival';
 import { canCheckByKey, checkByKey } from '../publishing/check-by-key';
 import type { Intake } from '../publishing/intake';
 import { signsAmong } from '../publishing/merge-arrivals';
+import { suspectsOf } from './suspects';
 
 /**
  * A lost permission or a restore moves no `modifiedAt`. An incremental read sees it only in the records that someone has
@@ -44,15 +46,14 @@ export async function hasHiddenChanges(intake: Intake, counts: SignCount[]): Pro
 }
 
 /** The keys of records that could show the sign, and are not suspects already. */
-async function witnessesOf({ runtime, publisher, parkedRecords }: Intake, { property }: SignCount): Promise<Key[]> {
-  const { id, model, transactionType } = publisher.space;
-  const name = property?.split('.')[0];
-  const tags = [tag.kind({ model: model.id, transactionType })];
+async function witnessesOf(intake: Intake, count: SignCount): Promise<Key[]> {
+  const { publisher, parkedRecords } = intake;
+  const name = count.property?.split('.')[0];
   const witnesses: Key[] = [];
   let searched = 0;
-  for await (const page of pagesOf(PAGE, (after) => runtime.store.entities.page(tags, after, PAGE))) {
+  for await (const page of entitiesAfter(intake, await entityWith(intake, count))) {
     const keys = page.filter(isLive).flatMap((entity) => {
-      const link = liveLink(entity, id);
+      const link = liveLink(entity, publisher.space.id);
       const last = observationOf(link, publisher.id);
       const couldShow = last && (name === undefined || !isEmpty(last.seen[name] ?? last.forgotten?.[name]));
       return couldShow && link?.key ? [link.key] : [];
@@ -63,4 +64,25 @@ async function witnessesOf({ runtime, publisher, parkedRecords }: Intake, { prop
     if (witnesses.length >= WITNESSES || searched >= MOST_SEARCHED) break;
   }
   return witnesses.slice(0, WITNESSES);
+}
+
+/** The search starts at a suspect. The same few witnesses each time would hide every accident once they were deleted. */
+async function entityWith(intake: Intake, { id }: SignCount): Promise<string | undefined> {
+  const { runtime, publisher } = intake;
+  for await (const page of suspectsOf(intake, 'suspect')) {
+    const key = page.find(({ suspicion }) => suspicion.signs.some((sign) => sign.id === id))?.key;
+    if (key) return (await runtime.store.entities.byKeys([encodeKey(publisher.space.id, key.text)]))[0]?.id;
+  }
+  return undefined;
+}
+
+/** The model's entities after that one, and then those before it. */
+async function* entitiesAfter({ runtime, publisher }: Intake, start: string | undefined): AsyncIterable<Entity[]> {
+  const { model, transactionType } = publisher.space;
+  const tags = [tag.kind({ model: model.id, transactionType })];
+  yield* pagesOf(PAGE, (after) => runtime.store.entities.page(tags, after ?? start, PAGE));
+  if (start === undefined) return;
+  yield* pagesOf(PAGE, async (after) =>
+    (await runtime.store.entities.page(tags, after, PAGE)).filter(({ id }) => id < start),
+  );
 }

@@ -320,6 +320,18 @@ describe('an accident that an incremental read sees in one record', () => {
     expect(await messageOf(hub)).toMatch(/^30 records/);
   });
 
+  test.each([
+    ['the oldest records are gone from the source', 10, 3],
+    ['it is the newest record', 30, 0],
+  ])('is held in all when %s', async (_, edited, gone) => {
+    const { hub, rows, change, others } = await caughtUp('publish');
+    change(() => ({ email: null }), others);
+    Object.assign(rows[edited]!, { email: null, updated: time(21) });
+    rows.splice(0, gone);
+    expect([...(await hub.sync()), ...(await hub.sync())]).toEqual([]);
+    expect(await hub.problems()).toEqual(['held null']);
+  });
+
   test('is an edit if the other records are as they were', async () => {
     const { hub, others } = await caughtUp('publish');
     Object.assign(others[0]!, { email: null, updated: time(21) });

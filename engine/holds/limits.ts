@@ -3,7 +3,7 @@ import { isTelling, type SignCount } from '../../core/holds/counts';
 import type { Publisher } from '../../core/hub/types';
 import type { HubStore } from '../../store/types';
 
-/** With more idle keys than this, the keys are too slow to go through, and the model's entities are counted instead. */
+/** With more idle keys than this, the keys are slow to go through, so the model's entities are counted first. */
 const MOST_IDLE_KEYS = 10_000;
 
 /** Compares counts with a publisher's `changeLimit` and `deleteLimit`, for the length of a run. */
@@ -11,6 +11,7 @@ export class Limits {
   private readonly keys = new Map<string, { count: number; isAll: boolean }>();
   private readonly idleKeys = new Map<string, number>();
   private readonly sizes = new Map<string, number>();
+  private entityCount?: number;
 
   constructor(
     private readonly store: HubStore,
@@ -57,10 +58,12 @@ export class Limits {
       this.idleKeys.get(space) ??
       Math.max(0, (await entities.count(exactly(tag.idleKey(space)))) - (space === id ? this.deletedLately() : 0));
     this.idleKeys.set(space, idle);
-    if (idle <= MOST_IDLE_KEYS || space !== id) return (await this.countKeys(space, enough + idle)) - idle;
-    const size = (await entities.count(exactly(tag.kind({ model: model.id, transactionType })))) - idle;
-    this.sizes.set(space, size);
-    return size;
+    if (idle > MOST_IDLE_KEYS && space === id) {
+      this.entityCount ??= await entities.count(exactly(tag.kind({ model: model.id, transactionType })));
+      // An entity with an idle key may have a live one too, so only the keys can show that there are too few.
+      if (this.entityCount - idle >= enough) return this.entityCount - idle;
+    }
+    return (await this.countKeys(space, enough + idle)) - idle;
   }
 
   /** It goes by the keys, idle ones included. */

@@ -1,3 +1,7 @@
+import { newEntity } from '../../../core/entity/entity';
+import { ownedKeys, stateTags } from '../../../core/entity/tags';
+import { publishersOf } from '../../../core/hub/topology';
+import { Limits } from '../../../engine/holds/limits';
 import type { Row } from '../../support/rest-system';
 import { messageOf, people, time } from './holding-hub';
 
@@ -39,4 +43,32 @@ describe('a share is of the records that are left', () => {
     for (const row of rows.slice(0, 22)) writes.push(...(await push(Object.assign(row, { gone: true }))));
     expect(writes).toHaveLength(20);
   });
+});
+
+test('very many records that have had another key still count, and their keys are read only before a hold', async () => {
+  const { hub } = await people(100);
+  const [publisher] = publishersOf(hub.runtime().hub);
+  const { space } = publisher;
+  const link = (text: string) => ({
+    space: space.id,
+    system: space.system.id,
+    key: { text },
+    turn: 0,
+    observations: [],
+  });
+  const rekeyed = Array.from({ length: 10_001 }, (_, n) => {
+    const links = [{ ...link(`old ${n}`), ended: 'replaced' as const }, link(`new ${n}`)];
+    const entity = { ...newEntity(`e${n}`, space), published: true, links };
+    return { entity, keys: ownedKeys(entity), tags: stateTags(entity), terms: [] };
+  });
+  await hub.store.entities.save(rekeyed);
+  const keysIn = jest.spyOn(hub.store.entities, 'keysIn');
+  const limits = new Limits(hub.store, publisher);
+  const isMany = (count: number) => limits.isMany({ kind: 'deleted', space: space.id }, count);
+  expect([await isMany(15), keysIn.mock.calls.length]).toEqual([false, 0]);
+  expect([await isMany(1000), await isMany(3000), await limits.countRecords(space.id, Infinity)]).toEqual([
+    false,
+    true,
+    10_101,
+  ]);
 });

@@ -1,6 +1,7 @@
 import type { Db } from 'mongodb';
 import { unlessDuplicate, type CollectionSetup } from './collection';
 import { pack, unpack, type Packed } from './packing';
+import { startsWith } from './prefix';
 import type { LoserStore, StoredLoser } from './types';
 
 interface LoserDocument {
@@ -36,6 +37,12 @@ export function loserStore(db: Db, hubId: string): LoserStore {
         .find(entity === undefined ? { hubId } : { hubId, entity }, { sort: { at: -1 }, limit: newest })
         .toArray();
       return found.reverse().map(({ state }) => unpack(state) as StoredLoser);
+    },
+
+    async page(after, limit) {
+      const filter = { _id: { ...startsWith(`${hubId}|`), $gt: `${hubId}|${after ?? ''}` } };
+      const found = await collection.find(filter, { sort: { _id: 1 }, limit }).toArray();
+      return found.map(({ state }) => unpack(state) as StoredLoser);
     },
 
     async replace(loser) {

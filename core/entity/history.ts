@@ -26,11 +26,13 @@ export function addHistory(step: Step, entity: Entity, event: Omit<HistoryEvent,
   });
 }
 
+/** The value as an event holds it. */
+export const shortValue = (value: Value): Value =>
+  typeof value === 'string' && value.length > LONGEST_TEXT ? `${value.slice(0, LONGEST_TEXT)}…` : value;
+
 function shortened(values: Values): Values {
   const short: Values = {};
-  for (const [name, value] of Object.entries(values)) {
-    short[name] = typeof value === 'string' && value.length > LONGEST_TEXT ? `${value.slice(0, LONGEST_TEXT)}…` : value;
-  }
+  for (const [name, value] of Object.entries(values)) short[name] = shortValue(value);
   return short;
 }
 

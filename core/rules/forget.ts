@@ -17,18 +17,19 @@ export const skipIndexEndpoints = memo(
 const readsModel = (map: RecordMap, model: string): boolean =>
   map.model.id === model || listsOf(map).some((list) => readsModel(list.map, model));
 
+/** Says whether the value is one that must not be kept. With no endpoint, its system's publishers decide. */
+export function isForgottenSide(hub: Hub, model: string, { endpoint, system, value }: LoserSide): boolean {
+  const endpoints = skipIndexEndpoints(hub);
+  if (endpoints.size === 0 || value === null) return false;
+  if (endpoint !== undefined) return endpoints.has(endpoint);
+  const readers = publishersOf(hub).filter((one) => one.system.id === system && readsModel(one.map, model));
+  return readers.length > 0 && readers.every(({ id }) => endpoints.has(id));
+}
+
 /** What may be kept of a loser. As after an `erase`, it goes with its lost value, and a kept value becomes empty. */
 export function withoutForgotten<Kept extends Loser>(hub: Hub, model: string, loser: Kept): Kept | undefined {
-  const endpoints = skipIndexEndpoints(hub);
-  if (endpoints.size === 0) return loser;
-  const isForgotten = ({ endpoint, system, value }: LoserSide): boolean => {
-    if (value === null) return false;
-    if (endpoint !== undefined) return endpoints.has(endpoint);
-    const readers = publishersOf(hub).filter((one) => one.system.id === system && readsModel(one.map, model));
-    return readers.length > 0 && readers.every(({ id }) => endpoints.has(id));
-  };
-  if (isForgotten(loser.lost)) return undefined;
-  return isForgotten(loser.kept) ? { ...loser, kept: { ...loser.kept, value: null } } : loser;
+  if (isForgottenSide(hub, model, loser.lost)) return undefined;
+  return isForgottenSide(hub, model, loser.kept) ? { ...loser, kept: { ...loser.kept, value: null } } : loser;
 }
 
 /** Says whether this is a value that the entity had, and has forgotten. */

@@ -12,6 +12,8 @@ export interface LoserStore {
   add(losers: StoredLoser[]): Promise<void>;
   /** Oldest first. With `newest`, only that many from the end. */
   list(entity?: string, newest?: number): Promise<StoredLoser[]>;
+  /** In order of id. */
+  page(after: string | undefined, limit: number): Promise<StoredLoser[]>;
   /** These two are for `erase` and `skipIndex`. */
   replace(loser: StoredLoser): Promise<void>;
   remove(ids: string[]): Promise<void>;

@@ -306,5 +306,6 @@ describe.each([
     await losers.add([loser('1', a, 9)]);
     expect([idsOf(await losers.list()), await losers.list(a)]).toEqual([['2', '1'], [loser('1', a, 2)]]);
     expect(idsOf(await losers.list(undefined, 1))).toEqual(['1']);
+    expect([idsOf(await losers.page(undefined, 1)), idsOf(await losers.page('1', 5))]).toEqual([['1'], ['2']]);
   });
 });

@@ -229,6 +229,12 @@ function losers(): LoserStore {
     },
     replace: async (loser) => void stored.set(loser.id, copy(loser)),
     remove: async (ids) => ids.forEach((id) => stored.delete(id)),
+    page: async (after = '', limit) =>
+      [...stored.keys()]
+        .filter((id) => id > after)
+        .sort()
+        .slice(0, limit)
+        .map((id) => copy(stored.get(id)!)),
     list: async (wanted, newest = Infinity) =>
       [...stored.values()]
         .filter(({ entity }) => entity === (wanted ?? entity))

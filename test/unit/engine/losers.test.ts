@@ -1,6 +1,9 @@
 import { answerProblems } from '../../../api/records/answers';
+import { addHistory } from '../../../core/entity/history';
+import { indexEntity } from '../../../core/entity/tags';
 import { pruneHistory } from '../../../engine/history';
 import { openProblems } from '../../../engine/problems';
+import { stepOf } from '../../../engine/runtime';
 import { answer, entityOf, expectAtRest, hand, hub, merge, PERSON, start } from './merging-hub';
 import { at } from './small-hub';
 
@@ -96,6 +99,42 @@ describe('with skipIndex', () => {
     await pruneHistory(hub.runtime());
     expect(await sides()).toEqual([[null, 'of b']]);
     expect(JSON.stringify(await hub.store.history.revisions(entity, undefined, 100))).not.toContain('Secret');
+  });
+
+  test('turning it on reaches the events that name no endpoint, and no other system’s values in them', async () => {
+    await deploy(PERSON, 'both', false);
+    await hub.sync();
+    const entity = await entityOf('a 1');
+    const secret = { system: 'a', value: 'Secret'.repeat(50) };
+    const [chosen, other] = [
+      { system: 'a', value: 'Secret choice' },
+      { system: 'b', value: 'Other' },
+    ];
+    const step = stepOf(hub.runtime());
+    for (const { value } of [secret, other]) addHistory(step, entity, { event: 'conflict', values: { name: value } });
+    addHistory(step, entity, { event: 'resolved', values: { name: chosen.value } });
+    await hub.store.entities.save([{ entity, ...indexEntity(step.hub, entity) }]);
+    const old = { entity: entity.id, model: 'Person', property: 'name', at: 0 };
+    await hub.store.losers.add([
+      { ...old, id: '1', kept: other, lost: secret },
+      { ...old, id: '2', kept: chosen, lost: other },
+    ]);
+    await deploy(PERSON);
+    await pruneHistory(hub.runtime());
+    const [{ events }] = await hub.store.history.revisions(entity.id, undefined, 1);
+    expect(events.map(({ values }) => values)).toEqual([{}, { name: 'Other' }, {}]);
+  });
+
+  test('the earlier losers are gone through a page at a time', async () => {
+    await deploy(PERSON);
+    const { losers } = hub.store;
+    const [a, b] = ['a', 'b'].map((system) => ({ system, endpoint: system, value: system }));
+    const old = { entity: 'e', model: 'Person', property: 'name', at: 0, kept: b };
+    await losers.add(Array.from({ length: 1001 }, (_, n) => ({ ...old, id: String(n), lost: n % 500 ? a : b })));
+    const spies = (['list', 'page', 'remove'] as const).map((method) => jest.spyOn(losers, method));
+    await pruneHistory(hub.runtime());
+    expect(spies.map(({ mock }) => mock.calls.length)).toEqual([0, 3, 3]);
+    expect(await hub.lost()).toEqual(['b', 'b', 'b']);
   });
 
   test('turning it on removes what a match has noted for an unmerge', async () => {

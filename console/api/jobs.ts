@@ -4,7 +4,7 @@ type JobKind = 'plans' | 'verifications' | 'checks' | 'duplicates' | 'samples';
 
 const LONGEST_PAUSE_MS = 2000;
 
-const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Asks until there is an answer, less and less often. */
 export async function poll<Answer>(ask: () => Promise<Answer | null>): Promise<Answer> {

@@ -1,5 +1,6 @@
 import type { Route } from '../http/route';
 import { changes } from './changes';
+import { compareEntities } from './comparison';
 import { conflicts } from './conflicts';
 import { gateway } from './gateway';
 import { listEntities } from './list';
@@ -30,6 +31,7 @@ export const RECORD_ROUTES: Route[] = [
   trace,
   showEntity,
   showNames,
+  compareEntities,
   search,
   listEntities,
   changes,

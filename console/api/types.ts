@@ -24,6 +24,7 @@ export type { EntitySummary, EntityView, EventView } from '../../core/views/enti
 export type { Summary } from '../../store/syncs';
 export type { EntityList } from '../../api/records/list';
 export type { ParkedList } from '../../api/records/parked';
+export type { ComparisonView } from '../../core/views/comparison-view';
 export type { EntityName } from '../../core/views/entity-name';
 export type { MapPreview } from '../../engine/plan/map-preview';
 export type { Sample } from '../../engine/plan/sample';

@@ -1,7 +1,6 @@
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import { canonicalJson, toJson } from '../../core/values/json';
 import { get, hubPath } from '../api/client';
-import type { EntityView } from '../api/types';
+import type { ComparisonView, EntityView } from '../api/types';
 import { EntityLink } from '../entities/entity-link';
 import { propertiesOf, withoutChildren } from '../entities/properties';
 import { PropertyValue } from '../entities/property-value';
@@ -21,7 +20,7 @@ export interface Case {
   /** Why they seem to be one. */
   reasons: ReactNode;
   /** A record that belongs to no entity yet. */
-  record?: { label: string; values: Record<string, unknown> };
+  record?: { id: string; label: string; values: Record<string, unknown> };
   entities: string[];
   /** The label of the answer that chooses an entity. */
   choice: string;
@@ -31,7 +30,22 @@ export interface Case {
 
 const MOST_COMPARED = 9;
 
-function Values({ one: { model, record }, entities }: { one: Case; entities: EntityView[] }): ReactNode {
+interface Compared {
+  entities: EntityView[];
+  likeness: ComparisonView;
+}
+
+async function compare(hub: string, one: Case | undefined, signal: AbortSignal): Promise<Compared> {
+  const ids = one?.entities.slice(0, MOST_COMPARED) ?? [];
+  if (ids.length === 0) return { entities: [], likeness: {} };
+  const [entities, likeness] = await Promise.all([
+    Promise.all(ids.map((id) => get<EntityView>(hubPath(hub, 'entities', id), signal))),
+    get<ComparisonView>(hubPath(hub, 'comparison'), signal, { entity: ids, record: one?.record?.id }),
+  ]);
+  return { entities, likeness };
+}
+
+function Values({ one: { model, record }, entities, likeness }: { one: Case } & Compared): ReactNode {
   const properties = withoutChildren(propertiesOf(useHub().detail.live?.description, model));
   const headings = entities.map(({ id }, position) => (
     <>
@@ -46,17 +60,14 @@ function Values({ one: { model, record }, entities }: { one: Case; entities: Ent
       items={properties}
       size={200}
     >
-      {({ name, kind }) => {
-        // A record names its references by keys, which cannot be compared with entities' ids.
-        const values = [...(record && kind === 'value' ? [record] : []), ...entities].map(
-          (one) => one.values[name] ?? null,
-        );
-        const differs = new Set(values.map((value) => canonicalJson(toJson(value)))).size > 1;
+      {({ name }) => {
+        const differs = likeness[name] === 'differs';
         const className = differs ? 'text warn tinted' : 'text';
         return (
           <>
             <th scope="row">
               {name} {differs && <small>differs</small>}
+              {likeness[name] === 'respelled' && <small>other spelling</small>}
             </th>
             {record && (
               <td className={className}>
@@ -90,17 +101,14 @@ export function Comparison({ label, cases, onAnswered }: Props): ReactNode {
   const [isBusy, setBusy] = useState(false);
   const position = Math.min(wanted, cases.length - 1);
   const one = cases[position];
-  const ids = one?.entities.slice(0, MOST_COMPARED) ?? [];
-  const load = useLoad(['compared', hub, one?.id, ids], (signal) =>
-    Promise.all(ids.map((id) => get<EntityView>(hubPath(hub, 'entities', id), signal))),
-  );
+  const load = useLoad(['compared', hub, one?.id, one?.entities], (signal) => compare(hub, one, signal));
   useEffect(() => section.current?.focus(), []);
   useEffect(() => {
     if (document.activeElement === section.current) section.current?.scrollIntoView({ block: 'nearest' });
   }, [load.data]);
   if (!one) return null;
 
-  const entities = load.data ?? [];
+  const entities = load.data?.entities ?? [];
   const isMerged = !one.record && entities.length > 0 && new Set(entities.map(({ id }) => id)).size === 1;
   const answer = (request: () => Promise<void>) => (): void => {
     if (isBusy) return;
@@ -143,7 +151,7 @@ export function Comparison({ label, cases, onAnswered }: Props): ReactNode {
         </small>
       </h2>
       <p className="text">{isMerged ? 'These are one entity by now.' : one.reasons}</p>
-      <Loaded load={load}>{() => <Values one={one} entities={entities} />}</Loaded>
+      <Loaded load={load}>{(compared) => <Values one={one} {...compared} />}</Loaded>
       <div className="row">
         {actions.map(([key, text, act]) => (
           <button key={key} aria-keyshortcuts={key} aria-disabled={isBusy || undefined} onClick={act}>

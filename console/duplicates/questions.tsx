@@ -29,6 +29,7 @@ async function casesOf(
       model,
       reasons: `A new record in ${system}: ${message.replace(/ Resolve it with .*$/, '')}`,
       record: {
+        id,
         label: `${system} ${key ?? ''} (new)`,
         values: Object.fromEntries(values.map((one) => [one.property, one.new])),
       },

@@ -101,7 +101,14 @@ export function MapDialog({ text, onChange, onClose }: Props): ReactNode {
     );
   };
   return (
-    <FormDialog title="Map fields" verb="Apply to the draft" isWide onSubmit={apply} onClose={onClose}>
+    <FormDialog
+      title="Map fields"
+      verb="Apply to the draft"
+      isWide
+      hasEdits={edits.size > 0}
+      onSubmit={apply}
+      onClose={onClose}
+    >
       {endpoint && (
         <Choice
           label="Endpoint"

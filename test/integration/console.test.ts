@@ -241,7 +241,7 @@ describeInBrowser('the console', () => {
     await tab.field('Name').fill('another');
     await tab.dialog.getByRole('alert').waitFor({ state: 'detached' });
     await tab.page.keyboard.press('Escape');
-    await tab.dialog.waitFor({ state: 'detached' });
+    await tab.confirm('Discard');
     // The focus is back on the button.
     await tab.page.keyboard.press('Enter');
     await tab.field('Name').fill('fresh');

@@ -84,12 +84,15 @@ export async function open<Settings, Resource>(
   return connection as Required<Connection>;
 }
 
-/** Stands between a client and a test's server. Once a request has `trigger` in it, the answer is cut off or held. */
+/**
+ * Stands between a client and a test's server. Once a request has `trigger` in it, the answer is cut off or held.
+ * `onHold` is called when the server has given an answer that is held.
+ */
 export async function faultyLine(url: string, trigger: RegExp, fault: 'cut' | 'hold') {
   const address = new URL(url);
   const [host, port] = [address.hostname, Number(address.port)];
   const sockets = new Set<Socket>();
-  const line = { url, armed: false };
+  const line = { url, armed: false, onHold() {} };
   const server = createServer((client) => {
     const upstream = connect(port, host);
     let struck = false;
@@ -97,7 +100,12 @@ export async function faultyLine(url: string, trigger: RegExp, fault: 'cut' | 'h
       struck ||= line.armed && trigger.test(bytes.toString('latin1'));
       upstream.write(bytes);
     });
-    upstream.on('data', (bytes) => (!struck ? client.write(bytes) : fault === 'cut' && client.destroy()));
+    upstream.on('data', function pass(bytes) {
+      if (!struck) return void client.write(bytes);
+      upstream.off('data', pass);
+      if (fault === 'cut') client.destroy();
+      else line.onHold();
+    });
     for (const [socket, other] of [
       [client, upstream],
       [upstream, client],

@@ -4,6 +4,7 @@ import type { Result } from '../../../core/connector/failure';
 import { textOf, toJson } from '../../../core/values/json';
 import { readDate, readInstant } from '../../../core/values/time';
 import type { JsonObject } from '../../../core/values/types';
+import { stopTimeouts } from '../../support/timers';
 import {
   change,
   creation,
@@ -397,7 +398,9 @@ onEachDatabase((database) => {
       await query('create table t (id integer primary key)');
       const line = await faultyLine(database.url, /commit\b|offset/, fault);
       // Only an answer that is held has to run into the time limit.
-      const connection = await connect(fault === 'hold' ? { timeoutMs: 3000 } : {}, 't', line.url);
+      stopTimeouts();
+      line.onHold = () => jest.advanceTimersByTime(31_000);
+      const connection = await connect({ timeoutMs: 30_000 }, 't', line.url);
       await connection.check();
       line.armed = true;
       expect(await outcomes(connection.create([creation({ id: 1 }), creation({ id: 2 })]))).toEqual([

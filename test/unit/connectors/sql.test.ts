@@ -24,9 +24,9 @@ function kept<T extends Connection | Sqlite.Database>(resource: T) {
   opened.push(resource);
   return resource;
 }
-const place = (url: string) => ({ settings: { url }, folder: root, filesRoot: root, timeoutMs: 200 });
-const table = async (url: string) =>
-  kept(await sqlConnector.connect(connectionContext({ ...place(url), resource: { table: 't' } })));
+const place = (url: string) => ({ settings: { url }, folder: root, filesRoot: root });
+const table = async (url: string, overrides = {}) =>
+  kept(await sqlConnector.connect(connectionContext({ ...place(url), resource: { table: 't' }, ...overrides })));
 const warehouse = async (url: string) =>
   kept(await warehouseConnector.connect(connectionContext({ ...place(url), resource: {} })));
 const stops = (message: RegExp) => ({ failure: { kind: 'stopped', message: expect.stringMatching(message) } });
@@ -65,11 +65,12 @@ test("a write waits for another's lock, and is tried later if the lock stays", a
   const other = kept(new Sqlite(join(root, 'data.db'))).exec(
     'create table t (id integer primary key); begin immediate',
   );
-  const connection = await table('sqlite:data.db');
-  const create = () => connection.create!([{ fields: {}, idempotencyKey: 'k' }]);
-  expect(await create()).toMatchObject([{ failure: { kind: 'retry' } }]);
-  setTimeout(() => other.exec('commit'));
-  expect(await create()).toMatchObject([{ ok: true }]);
+  const create = (connection: Connection) => connection.create!([{ fields: {}, idempotencyKey: 'k' }]);
+  const patient = create(await table('sqlite:data.db'));
+  const hasty = create(await table('sqlite:data.db', { timeoutMs: 200 }));
+  expect(await hasty).toMatchObject([{ failure: { kind: 'retry' } }]);
+  other.exec('commit');
+  expect(await patient).toMatchObject([{ ok: true }]);
 });
 
 test('a page of long rows is a short one', async () => {

@@ -127,7 +127,9 @@ describe('oauth2', () => {
     valid.access = 'lapsed';
     await second.list();
     valid.access = 'lapsed';
-    expect(await first.list()).toEqual([]);
+    // A fast machine could get here within the millisecond in which that token was issued.
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 1000);
+    expect(await first.list().finally(() => clock.mockRestore())).toEqual([]);
   });
 
   test('a new token that is refused stops the endpoint, and is not shown', async () => {

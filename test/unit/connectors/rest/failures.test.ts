@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { HANG_UP } from '../../../support/rest-system';
+import { stopTimeouts } from '../../../support/timers';
 import { failure, open, startSystem } from './setup';
 
 test.each([
@@ -37,13 +37,14 @@ test('Retry-After is read as seconds, or as a date by the clock of the system', 
 });
 
 test.each([
-  ['dropped connection', () => HANG_UP, 5000],
-  ['time-out', () => new Promise<void>(() => {}), 300],
-])('a %s leaves a write unknown and a read to be retried', async (_, hook, timeoutMs) => {
+  ['dropped connection', () => HANG_UP, 'no answer: the connection was dropped'],
+  ['time-out', () => new Promise<void>(() => jest.advanceTimersByTime(300)), 'no answer: timed out after 300 ms'],
+])('a %s leaves a write unknown and a read to be retried', async (_, hook, cause) => {
+  stopTimeouts();
   const system = await startSystem();
   system.after = hook;
-  const things = await open(system, {}, {}, { timeoutMs });
-  expect(await things.create({ name: 'Ada' })).toEqual(failure('unknown', 'no answer'));
+  const things = await open(system, {}, {}, { timeoutMs: 300 });
+  expect(await things.create({ name: 'Ada' })).toEqual(failure('unknown', cause));
   expect(await things.get(1)).toEqual(failure('retry'));
   expect(system.all('things')).toHaveLength(1);
 });
@@ -58,12 +59,14 @@ test('a write that never left is retried, and a TLS fault stops the endpoint', a
 });
 
 test('sockets are used again, but not after they have been idle', async () => {
+  stopTimeouts();
   const system = await startSystem();
   const things = await open(system);
   for (let count = 0; count < 10; count++) await things.create();
   const busy = system.connections;
   expect(busy).toBeLessThan(3);
-  await sleep(1500);
+  await new Promise((resolve) => setImmediate(resolve));
+  jest.advanceTimersByTime(1500);
   await things.create();
   expect(system.connections).toBe(busy + 1);
 });

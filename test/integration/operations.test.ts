@@ -1,9 +1,8 @@
 import { Client, Connection } from '@temporalio/client';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { contacts, endpoint, TestHub } from '../support/hub';
-import { withDatabase } from '../support/inspections';
+import { HOLDABLE, killDuring } from '../support/kill-operation';
 import { Product, waitUntil } from '../support/product';
 import type { Row } from '../support/rest-system';
 
@@ -25,30 +24,15 @@ afterEach(async () => {
 });
 
 /** Makes a request, and kills the product once its operation matches. Gives the operation's workflow. */
-function killAt(filter: Row, request: () => Promise<unknown>) {
-  return withDatabase(product, async (db) => {
-    const find = () => db.collection('operations').findOne({ ...filter, ending: null }, { projection: { data: 0 } });
-    // Connecting takes time, in which a short step could pass unseen.
-    await db.command({ ping: 1 });
-    let answer: unknown;
-    void request().then(
-      () => (answer = 'success'),
-      (error) => (answer = error),
-    );
-    while (!(await find())) {
-      if (answer) throw new Error(`The ${filter.kind} ended before the kill, with ${answer}`);
-      await sleep(5);
-    }
-    await product.main.stop('SIGKILL');
-    const operation = await db.collection('operations').findOne({ kind: filter.kind, ending: null });
-    return client.workflow.getHandle(`${operation!.hubId}/${operation!.kind}/${operation!._id}`);
-  });
+async function killAt(filter: Row, request: () => Promise<unknown>) {
+  const { hubId, kind, _id } = await killDuring(product, filter, request);
+  return client.workflow.getHandle(`${hubId}/${kind}/${_id}`);
 }
 
 const finished = () => waitUntil(async () => (await hub.api('GET', '/status')).operations.length === 0, 'the work');
 
 test('a deploy, a link import, a backfill and an erasure each go on after kill -9', async () => {
-  await product.start();
+  await product.start(HOLDABLE);
   const models = { Contact: { properties: { ...contacts().Contact.properties, boss: { references: 'Contact' } } } };
   const source = { in: endpoint('disk', 'publish', { path: 'in.jsonl' }) };
   const scheduled = Array.from({ length: 8 }, (_, n) =>
@@ -109,7 +93,7 @@ test('a deploy, a link import, a backfill and an erasure each go on after kill -
 });
 
 test('with no worker the API does the work, and an interrupted deploy goes before the next one', async () => {
-  await product.start({}, 'api');
+  await product.start(HOLDABLE, 'api');
   await hub.deployOneWay();
   await killAt({ kind: 'deploy' }, () => hub.deployOneWay({}, { retries: 1 }));
   await product.start({}, 'api');

@@ -1,8 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspectionWorkflowId } from '../../services/inspections';
 import { ALL_OPERATIONS, contacts, endpoint, useProduct } from '../support/hub';
 import { inspect, LINES, ORDERS, SHOP, withDatabase } from '../support/inspections';
 import { waitUntil } from '../support/product';
+import { withTemporal } from '../support/temporal';
 
 const { hubTest, withHub, product } = useProduct();
 
@@ -143,10 +145,14 @@ test(
       problems: 0,
       endpoints: { a: { read: 1, created: 1 }, b: { read: 1, created: 1 } },
     });
-    const collections = () => withDatabase(product, (db) => db.collections());
-    const hasCopy = async () =>
-      (await collections()).some(({ collectionName }) => collectionName.startsWith('scratch.'));
-    await waitUntil(async () => !(await hasCopy()), 'the copies to be dropped', 20);
+    await withDatabase(product, async (db) => {
+      const { _id, hubId } = (await db.collection('inspections').findOne({ hub: hub.name }))!;
+      const id = String(_id);
+      // The copy is dropped after the result is given, in the workflow's last step.
+      await withTemporal(({ workflow }) => workflow.result(inspectionWorkflowId({ hubId, kind: 'plan', id })));
+      const names = (await db.collections()).map(({ collectionName }) => collectionName);
+      expect(names.filter((name) => name.startsWith(`scratch.${id}.`))).toEqual([]);
+    });
   }),
 );
 

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { TestHub } from '../support/hub';
-import { Product, spokewise } from '../support/product';
+import { Product, spokewise, waitUntil } from '../support/product';
 import { createNamespace, withTemporal } from '../support/temporal';
 import { makeCertificate, startTlsFront } from '../support/tls-front';
 
@@ -49,7 +49,11 @@ test.each(['certificate', 'key'] as const)('the API and a worker sync over TLS w
     await hub.sync();
     expect(hub.b.column('contacts', 'name')).toEqual(['Ada']);
     expect((await product.http('GET', '/healthz')).status).toBe(200);
-    expect((await withTemporal(({ workflow }) => workflow.count(), namespace)).count).toBeGreaterThan(0);
+    // Temporal's search lags behind its workflows.
+    await withTemporal(
+      ({ workflow }) => waitUntil(async () => (await workflow.count()).count > 0, 'workflows in the namespace'),
+      namespace,
+    );
   } finally {
     await hub.close();
     await product.stop();

@@ -8,6 +8,9 @@ import { withTemporal } from '../support/temporal';
 
 const { product, hubTest } = useProduct({ SPOKEWISE_LOG_LEVEL: 'debug' });
 
+/** For a system whose answer the test holds back until Temporal shows something. */
+const PATIENT = { systems: { a: { timeout: '10m' } } };
+
 function storyTest(name: string, body: (hub: TestHub, client: Client) => Promise<void>) {
   hubTest(name, (hub) => {
     // Other test files have hubs of the usual names in the same namespace.
@@ -45,7 +48,7 @@ storyTest('a Schedule’s run fails with the cause when its read does, and quote
 });
 
 storyTest('a run that fails shows as failed although it was woken, and the next one follows', async (hub, client) => {
-  await hub.deployOneWay();
+  await hub.deployOneWay({}, {}, PATIENT);
   hub.a.before = async () => {
     await hub.api('POST', '/endpoints/from-a/records', { id: 1, name: 'Pushed' });
     const handle = await find(client, hub, 'publisherRun', 'Running');
@@ -60,7 +63,7 @@ storyTest('a run that fails shows as failed although it was woken, and the next 
 storyTest('a run’s heartbeat has its phase and counts while it reads', async (hub, client) => {
   for (let id = 1; id <= 30; id += 1) hub.a.add('contacts', { id, name: `P${id}` });
   hub.a.pageSize = 10;
-  await hub.deployOneWay();
+  await hub.deployOneWay({}, {}, PATIENT);
   let details: unknown;
   hub.a.before = async () => {
     if (hub.a.requests.length === 1) await new Promise((resolve) => setTimeout(resolve, 600));

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describeInBrowser, launchBrowser, Tab } from '../support/browser';
 import { endpoint, TestHub } from '../support/hub';
-import { withDatabase } from '../support/inspections';
+import { HOLDABLE, killDuring } from '../support/kill-operation';
 import { Product, TOKEN, waitUntil } from '../support/product';
 
 let product: Product;
@@ -9,7 +8,7 @@ let hub: TestHub;
 
 beforeEach(async () => {
   product = new Product();
-  await product.start();
+  await product.start(HOLDABLE);
   hub = await TestHub.create(product);
 });
 afterEach(async () => {
@@ -32,18 +31,9 @@ test('an undo goes on after kill -9, and restores each value once', async () => 
   await exportWith('wrong');
   await expect(hub.api('POST', '/undos', { apply: true })).rejects.toThrow(/400.*at least one/);
 
-  let isAnswered = false;
-  const cutOff = hub
-    .api('POST', '/undos', { since, apply: true })
-    .catch(() => undefined)
-    .finally(() => (isAnswered = true));
-  await withDatabase(product, async (db) => {
-    while (!isAnswered && !(await db.collection('operations').findOne({ kind: 'undo', done: { $gt: 0 } })))
-      await sleep(20);
-  });
-  expect(isAnswered).toBe(false);
-  await product.main.stop('SIGKILL');
-  expect(await cutOff).toBeUndefined();
+  await killDuring(product, { kind: 'undo', done: { $gt: 0 } }, () =>
+    hub.api('POST', '/undos', { since, apply: true }),
+  );
   await product.start();
   await waitUntil(async () => (await hub.api('GET', '/status')).operations.length === 0, 'the undo');
 

@@ -26,7 +26,8 @@ export async function startOdata(version: 'v2' | 'v4', records: Record<string, o
   });
   await odata.isReady;
 
-  const server = createServer(async (request, response) => {
+  // It closes no idle connection, since a write that met the close would have an unknown outcome.
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const { method } = request;
     if (method === 'PATCH') {
       const meanwhile = service.beforeNextPatch;

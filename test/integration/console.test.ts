@@ -89,7 +89,10 @@ describeInBrowser('the console', () => {
       '0',
       '1',
     ]);
-    expect(await tab.page.locator('.react-flow__edge').count()).toBe(6);
+    // The edges are drawn only once the boxes have been measured.
+    const edges = tab.page.locator('.react-flow__edge');
+    await edges.nth(5).waitFor({ state: 'attached' });
+    expect(await edges.count()).toBe(6);
     await tab.button('Resume accounts').click();
     await tab.button('Pause accounts').waitFor();
 
@@ -142,6 +145,7 @@ describeInBrowser('the console', () => {
 
     const conflict = tab.page.getByRole('region', { name: /^conflict/ });
     await conflict.getByRole('button', { expanded: false }).click();
+    await conflict.locator('dd').first().waitFor();
     expect((await conflict.locator('dd').allInnerTexts()).sort()).toEqual(['111', '222']);
     expect(await tab.button('Dismiss', conflict).count()).toBe(0);
     await tab.button('Keep books', conflict).click();

@@ -35,7 +35,7 @@ function answer(data, { method, url, headers }, body) {
 
 async function startDemoCrm(file, token) {
   const data = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : { nextId: 7001, accounts: [], deals: [] };
-  const server = createServer(async (request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const sent = await text(request);
     const isAllowed = request.headers.authorization === `Bearer ${token}`;
     const [status, body] = isAllowed

@@ -19,7 +19,8 @@ class StandIn {
   requests = [];
   #disturbances = [];
   #lastTime = 0;
-  #server = createServer((incoming, response) => this.#serve(incoming, response));
+  // A request could cross the closing of an idle socket, and would get no answer.
+  #server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => this.#serve(incoming, response));
 
   static async start(options) {
     const standIn = new this(options);

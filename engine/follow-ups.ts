@@ -9,7 +9,7 @@ import { promoteDuplicate } from '../core/rules/duplicates';
 import { forgetDelivered } from '../core/rules/forget';
 import { inherit } from '../core/rules/identity';
 import { mergeEqualChildren, nestedLists, partChildren, rejoinChildren } from '../core/rules/merged-children';
-import { redirectBack, restore } from '../core/rules/unmerge';
+import { redirectBack, releaseFromRest, restore } from '../core/rules/unmerge';
 import type { Runtime } from './runtime';
 import { changeTagged, transact } from './transact';
 import type { WorkingSet } from './working-set';
@@ -198,7 +198,9 @@ async function mergeChildren(runtime: Runtime, id: string): Promise<void> {
 }
 
 async function followUnmerges(runtime: Runtime, pending: Pending<'unmerged'>): Promise<void> {
-  for (const { entity, followUp } of pending) {
+  // In a chain each holder has a follow-up. The survivor's comes first, since it has the children.
+  const rankOf = ({ entity }: Pending<'unmerged'>[number]): number => Number(entity.absorbedBy !== undefined);
+  for (const { entity, followUp } of pending.toSorted((one, other) => rankOf(one) - rankOf(other))) {
     const { id } = entity;
     // The children come first, so that the record that leaves never lists a child of the entity that stays.
     if (nestedLists(runtime.hub, entity).length > 0) await unmergeChildren(runtime, id, followUp);
@@ -206,6 +208,7 @@ async function followUnmerges(runtime: Runtime, pending: Pending<'unmerged'>): P
       const [leaver] = await set.loadIds([followUp.entity]);
       const from = await loadMoving(set, id, followUp);
       if (!from || !leaver) return;
+      releaseFromRest(set.step, set, leaver);
       restore(set.step, set, from, leaver, followUp);
       // A duplicate takes the place of a record that has left, or the entity would be created there once more.
       if (isLive(from) && !from.deliveries.some(({ write }) => write))

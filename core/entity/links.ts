@@ -1,5 +1,6 @@
 import { isReferencedIn } from '../hub/uses';
 import type { Space } from '../hub/types';
+import { joinKey, splitKey } from '../values/keys';
 import type { Key } from '../values/types';
 import { addFollowUp, type Step } from './step';
 import type { Entity, Link, Observation } from './types';
@@ -37,6 +38,9 @@ export function deletingLink({ links, deleted }: Entity): Link | undefined {
 export function linkByKey(entity: Entity, space: string, key: string): Link | undefined {
   return entity.links.find((link) => link.space === space && link.key?.text === key);
 }
+
+/** A nested child's key starts with its parent's. */
+export const itemPrefix = ({ keyParts }: Space, { text }: Key): string => joinKey([...splitKey(text, keyParts), '']);
 
 export function addLink(step: Step, entity: Entity, space: Space, key: Key | undefined): Link {
   const known = key && linkByKey(entity, space.id, key.text);

@@ -14,6 +14,10 @@ export function absorbedInto(neighbours: Neighbours, { formerIds = [] }: Entity)
   return formerIds.flatMap((id) => neighbours.get(id) ?? []).filter(({ absorbedBy }) => absorbedBy !== undefined);
 }
 
+/** Says whether it has a merge in its past, and so may have children that another record has listed. */
+export const wasMerged = ({ absorbedBy, hasAbsorbed, unmergedAt }: Entity): boolean =>
+  absorbedBy === undefined && (hasAbsorbed === true || unmergedAt !== undefined);
+
 /** The entity, the one that absorbed it, and so on up to the survivor. */
 export function pathToSurvivor(neighbours: Neighbours, entity: Entity): Entity[] {
   const path = new Set([entity]);

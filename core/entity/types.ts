@@ -39,7 +39,8 @@ export interface Entity {
   isForgotten?: true;
   /** The run that gathered its Related Data before its parent's record was merged. */
   gatheredEarlyIn?: string;
-  deleted?: Source & { space: string; withParent?: true };
+  /** For a nested child of a merged entity, `record` is the encoded key of the record that no longer listed it. */
+  deleted?: Source & { space: string; withParent?: true; record?: string };
   /** The run of the undo that brought it back, though its source may still lack the record. */
   returnedBy?: string;
   /** The entity that replaced this one when the two turned out to be the same thing. */
@@ -90,6 +91,8 @@ export interface Link {
    * crash.
    */
   listedIn?: string;
+  /** If its entity has a merge in its past: digests of the keys of each nested list's items, as last read or written. */
+  items?: Record<string, string[]>;
   /**
    * Rises with every merge and write. A reader compares it before and after a read, to see if the read is out of date.
    */

@@ -32,6 +32,8 @@ export interface Channel {
 export interface ListChannel extends Channel {
   by: string;
   entry: ChildrenEntry;
+  /** The space of the records or items that hold the list. */
+  parentSpace: Space;
 }
 
 function buildChannel(
@@ -61,7 +63,7 @@ function buildChannel(
     const written = [...followed.keys()].find((other) => other.kind === 'children' && other.property.name === name);
     const nestedWriter = writer && written?.kind === 'children' ? { ...writer, map: written.map } : undefined;
     const nested = buildChannel({ publisher, space: entry.space, map: entry.map, by }, nestedWriter);
-    lists.set(name, { ...nested, by, entry });
+    lists.set(name, { ...nested, by, entry, parentSpace: reader.space });
   }
   return { ...reader, subscriber: writer?.subscriber, followed, computed, joined, contested, lists };
 }

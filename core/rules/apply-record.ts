@@ -2,21 +2,22 @@ import { announceChange, deliveryTo, markDue } from '../entity/deliveries';
 import { isLive, isLiveChild, plainValues, referenceOf } from '../entity/entity';
 import { SAVE_ORDER, type EntitySet } from '../entity/entity-set';
 import { addHistory } from '../entity/history';
-import { linkByKey, liveLink, observe, writableLink } from '../entity/links';
+import { itemPrefix, linkByKey, liveLink, observe, writableLink } from '../entity/links';
+import { wasMerged } from '../entity/merged';
 import type { Step } from '../entity/step';
 import { encodeKey } from '../entity/tags';
 import type { Entity, Link, Observation } from '../entity/types';
 import type { Channel, ListChannel } from '../hub/channel';
 import type { Reading } from '../maps/reading';
-import { joinKey, splitKey } from '../values/keys';
 import { instantFromMillis } from '../values/time';
 import type { Instant } from '../values/types';
 import { releaseReusedKeys } from './child-keys';
 import { deleteEntity, reviveEntity } from './deletion';
 import { takeKey } from './identity';
+import { withoutLeftovers } from './leftover-items';
 import { hasUnsentChanges } from './unsent-changes';
 import { mergeValues } from './merge';
-import { survivorOfItem } from './merged-children';
+import { shareChild, survivorOfItem } from './merged-children';
 import { passOnEdits, showDuplicate } from './merged-values';
 import { pairChildren } from './pair-children';
 import { followMergedTargets, noteNamedTargets, watchJoined } from './provenance';
@@ -71,12 +72,11 @@ export function applyRecord(
   const absorbed = reading.formerKeys
     .flatMap(({ text }) => set.byKey(link.space, text) ?? [])
     .filter((candidate) => candidate.absorbedBy === entity.id);
-  const published = applyResolved(
-    context,
-    { channel, entity, link, at, modifiedAt: reading.modifiedAt, depth: 0, parentIsNew: false, absorbed },
-    resolved,
-    reading,
-  );
+  const into = { channel, entity, link, at, modifiedAt: reading.modifiedAt, depth: 0, parentIsNew: false, absorbed };
+  const published =
+    wasMerged(entity) && channel.lists.size > 0
+      ? withoutLeftovers(step, set, into, resolved, (own) => applyResolved(context, into, own, reading))
+      : applyResolved(context, into, resolved, reading);
   const observation = observe(link, channel.publisher.id);
   noteTimes(observation, reading);
   if (channel.publisher.publishing.skipIndex) observation.digest = digestOfRecord(channel, resolved);
@@ -213,7 +213,7 @@ function applyList(
     .flatMap(({ links }) =>
       links.filter((link) => link.space === space.id && (link.ended === 'replaced' || link.ended === 'merged')),
     )
-    .map(({ key }) => joinKey([...splitKey(key?.text ?? '', space.keyParts), '']));
+    .map(({ key }) => itemPrefix(space, key ?? { text: '' }));
   const unlinked = existing.filter((child) => {
     const key = liveLink(child, list.space.id)?.key;
     return !key || formerPrefixes.some((prefix) => key.text.startsWith(prefix));
@@ -221,6 +221,8 @@ function applyList(
   const candidates = unlinked.map((entity) => ({ entity, values: plainValues(entity) }));
   const pairs = pairChildren(set, list.entry, items, candidates, 'equal');
 
+  const isMerged = wasMerged(parent.entity);
+  const record = isMerged && parent.link.key ? { record: encodeKey(space.id, parent.link.key.text) } : {};
   let changed = false;
   const listed = new Set<Entity>();
   for (const item of items) {
@@ -231,6 +233,7 @@ function applyList(
     // A child that an undo deleted stays deleted until its own item changes.
     const isUndone = entity.deleted?.undo !== undefined && !entity.deleted.withParent && known && !known.ended;
     if (isUndone && !isRecordChanged(set, list, entity, known, item)) continue;
+    const isShared = isMerged && entity.published && !known && !liveLink(entity, list.space.id);
     const link = linkChild(step, set, list, entity, item);
     const { deleted } = entity;
     const returns =
@@ -242,6 +245,12 @@ function applyList(
     link.listedIn = parentIsNew && parent.link.key ? encodeKey(space.id, parent.link.key.text) : undefined;
     const into = { channel: list, entity, link, at, modifiedAt, depth, parentIsNew };
     const whole = { ...item, values: { ...item.values, [list.by]: parent.entity.id } };
+    if (isShared)
+      shareChild(set, list, entity, link, { ...source, at, values: whole.values, via: parent.link.mergedFrom });
+    // An unmerge must find which of the merged parents the child came with.
+    const isNew = referenceOf(entity, list.by) !== parent.entity.id;
+    const via = isMerged && (isNew ? parent.link.mergedFrom : entity.values[list.by]?.via);
+    if (via) whole.via = { ...item.via, [list.by]: via };
     changed = applyResolved(context, into, whole) || returns === true || changed;
   }
   for (const child of existing.filter((entity) => !listed.has(entity))) {
@@ -251,7 +260,7 @@ function applyList(
     // An undo brought it back after this system had removed it.
     if (!link && child.returnedBy !== undefined) continue;
     if (link) Object.assign(link, { ended: 'deleted', listedAt: parent.modifiedAt });
-    deleteEntity(step, child, { ...source, space: list.space.id });
+    deleteEntity(step, child, { ...source, ...record, space: list.space.id });
     set.touch(child, SAVE_ORDER.child(depth));
     changed = true;
   }

@@ -1,17 +1,20 @@
-import { isLive } from '../entity/entity';
+import { isLive, referenceOf } from '../entity/entity';
 import type { EntitySet } from '../entity/entity-set';
 import { linkByKey, liveLink } from '../entity/links';
-import { absorbedInto, isLeaving, pathToSurvivor } from '../entity/merged';
+import { absorbedInto, isLeaving, movingLinks, pathToSurvivor, wasMerged } from '../entity/merged';
 import type { Step } from '../entity/step';
-import type { Entity, Link, Unmerged } from '../entity/types';
-import { modelById, publishersOf } from '../hub/topology';
+import { encodeKey } from '../entity/tags';
+import type { Entity, Link, StoredValue, Unmerged } from '../entity/types';
+import type { Channel, ListChannel } from '../hub/channel';
+import { modelById, publishersOf, spaceById } from '../hub/topology';
 import type { ChildrenProperty, Hub } from '../hub/types';
 import { comparisonsOf, matchFormOf } from '../matching/values';
-import type { Key } from '../values/types';
+import type { Key, Values } from '../values/types';
 import { deleteEntity, reviveEntity } from './deletion';
 import { absorb, handOver } from './identity';
+import { childrenIn } from './item-links';
 import { areOneValue } from './merge';
-import { releaseAbsorbed } from './unmerge';
+import { releaseAbsorbed, releaseLinks } from './unmerge';
 
 /** A nested child that both of two merged entities have is merged too, and is taken out again with its parent. */
 
@@ -19,6 +22,18 @@ import { releaseAbsorbed } from './unmerge';
 export function nestedLists(hub: Hub, { model }: Entity): ChildrenProperty[] {
   const lists = modelById(hub, model)?.properties.filter((property) => property.kind === 'children') ?? [];
   return lists.filter(({ child }) => !publishersOf(hub).some((publisher) => publisher.model === child));
+}
+
+/** Until a merge or an unmerge has moved all the children, a list that nobody has edited would seem to differ. */
+export function areChildrenMoving(set: EntitySet, channel: Channel, entity: Entity): boolean {
+  if (channel.lists.size === 0 || !wasMerged(entity)) return false;
+  const isMoving = ({ followUps }: Entity): boolean =>
+    followUps.some((one) => one.kind === 'unmerged' || (one.kind === 'absorbed' && one.folds === true));
+  const familyOf = (parent: Entity, { lists }: Channel): Entity[] =>
+    [...lists.values()].flatMap((list) =>
+      childrenIn(set, parent, list).flatMap((child) => [child, ...familyOf(child, list)]),
+    );
+  return [entity, ...absorbedInto(set, entity), ...familyOf(entity, channel)].some(isMoving);
 }
 
 const cameWith = (child: Entity, { by }: ChildrenProperty, parent: string): boolean =>
@@ -91,27 +106,73 @@ function mergePairs(step: Step, set: EntitySet, list: ChildrenProperty, given: E
   }
 }
 
+/**
+ * One of a merged parent's records has begun to list a child that came with another. The item gets an absorbed child of
+ * its own, as if it had been there before the merge, so that each parent has one after an unmerge.
+ */
+export function shareChild(
+  set: EntitySet,
+  list: ListChannel,
+  child: Entity,
+  link: Link,
+  { values, via, ...source }: Omit<StoredValue, 'value'> & { values: Values },
+): void {
+  if (originsOf(set, child, list.entry.property).includes(via?.[0])) return;
+  const twin = set.create(list.space);
+  for (const [name, value] of Object.entries(values))
+    twin.values[name] = { ...source, value, ...(name === list.by ? { via } : {}) };
+  twin.published = true;
+  twin.absorbedBy = child.id;
+  child.hasAbsorbed = true;
+  child.formerIds = [...(child.formerIds ?? []), twin.id];
+  link.mergedFrom = [twin.id];
+  link.joined = { own: {}, replaced: {} };
+  // It is stored after the child, so that a second attempt cannot make another.
+  set.touch(twin);
+}
+
 /** Readies the children for their parent's unmerge. It returns them all, and their follow-ups do the rest. */
 export function partChildren(step: Step, set: EntitySet, from: Entity, unmerged: Unmerged): Entity[] {
   const { entity: leaver, links, systems } = unmerged;
-  const leaving = [...links, ...(set.get(leaver)?.links ?? [])];
+  const entity = set.get(leaver);
+  const leaving = [...links, ...(entity?.links ?? [])];
+  // Its duplicates may be with an entity that it has absorbed, or with one that had absorbed it.
+  const duplicates = [
+    ...(entity ? absorbedInto(set, entity) : []).flatMap((absorbed) => absorbed.links),
+    ...absorbedInto(set, from)
+      .flatMap((holder) => [...holder.links, ...movingLinks(holder)])
+      .filter(({ mergedFrom }) => mergedFrom?.includes(leaver)),
+  ];
+  const records = [...leaving, ...duplicates].flatMap(({ space, key }) => (key ? encodeKey(space, key.text) : []));
+  /** Says whether the record that removed a child is on the given side, where that is known. */
+  const isRemoverOn = ({ deleted }: Entity, leaves: boolean): boolean | undefined =>
+    deleted?.record === undefined || deleted.withParent ? undefined : records.includes(deleted.record) === leaves;
   const family: Entity[][] = [];
   for (const list of nestedLists(step.hub, from)) {
     const children = set.childrenOf(from, { model: list.child.id, by: list.by });
     family.push(children);
+    // An earlier attempt may have moved a holder already.
+    const isOfLeaver = (child: Entity): boolean =>
+      cameWith(child, list, leaver) || referenceOf(child, list.by) === leaver;
     // Each comes before its holder, since it looks at the holder's deletion, and its links must not leave with the holder.
     const depthOf = (child: Entity): number => pathToSurvivor(set, child).length;
     for (const child of children.toSorted((one, other) => depthOf(other) - depthOf(one))) {
+      if (isLive(child)) splitChild(step, set, list, child, systems);
       const [holder, parent] = [set.get(child.absorbedBy), child.values[list.by]];
       const leaves = parent?.via ? parent.via.includes(leaver) : systems.includes(parent?.system ?? '');
       if (!holder) {
-        if (leaves) reviveIfListed(step, set, child, leaving, from.links);
-        else reviveIfListed(step, set, child, from.links, leaving);
-      } else if (cameWith(child, list, leaver) !== cameWith(holder, list, leaver)) {
+        const [own, others] = leaves ? [leaving, from.links] : [from.links, leaving];
+        if (isRemoverOn(child, !leaves) ?? isReplacedBy(child, own, others)) reviveChild(step, set, child);
+      } else if (isOfLeaver(child) !== isOfLeaver(holder)) {
         // Either of the two may be the one that leaves.
         const survivor = set.survivor(child.id) ?? holder;
         if (isLeaving(set, child)) continue;
-        passOnDeletion(step, set, survivor, child);
+        const isRemoved = isRemoverOn(survivor, isOfLeaver(child));
+        if (isRemoved === undefined) passOnDeletion(step, set, survivor, child);
+        else if (isRemoved && survivor.deleted) {
+          deleteEntity(step, child, survivor.deleted);
+          set.touch(child);
+        }
         releaseAbsorbed(step, set, child);
       }
     }
@@ -119,15 +180,40 @@ export function partChildren(step: Step, set: EntitySet, from: Entity, unmerged:
   return family.flat();
 }
 
-/** A one-way list replaces all children. One that its own source still lists returns when it parts from that list. */
-function reviveIfListed(step: Step, set: EntitySet, child: Entity, own: Link[], others: Link[]): void {
+/** A child that a matched record and one that stays both list becomes two, and each goes with its own record. */
+function splitChild(step: Step, set: EntitySet, { by }: ChildrenProperty, child: Entity, systems: string[]): void {
+  const sources = child.links.flatMap((link) => {
+    const endpoint = link.observations.find(({ status }) => status)?.endpoint;
+    return endpoint === undefined || link.ended || link.written ? [] : { link, endpoint, system: link.system };
+  });
+  const leaving = sources.filter(({ system }) => systems.includes(system));
+  const [first, staying] = [leaving[0], sources.find((source) => !leaving.includes(source))];
+  const [space, parent] = [first && spaceById(step.hub, first.link.space), child.values[by]];
+  if (!first || !staying || !space || !parent) return;
+  const links = leaving.map(({ link }) => link);
+  const twin = releaseLinks(step, set, child, space, links);
+  twin.values[by] = { ...parent, endpoint: first.endpoint, system: first.system, via: undefined };
+  child.values[by] = { ...parent, endpoint: staying.endpoint, system: staying.system };
+  for (const entity of [twin, child]) set.touch(entity);
+}
+
+const sourceOf = ({ links }: Entity): Link | undefined =>
+  links.find(({ ended, observations }) => ended !== 'deleted' && observations.some(({ status }) => status));
+
+/** A one-way list replaces all children. Says whether one on the other side has, while the child's source still lists it. */
+function isReplacedBy(child: Entity, own: Link[], others: Link[]): boolean {
+  const isRemover = ({ system }: Link): boolean => system === child.deleted?.system;
+  if (own.some(isRemover) || !others.some(isRemover)) return false;
+  return own.some(({ system, ended }) => system === sourceOf(child)?.system && !ended);
+}
+
+/** A removal stays with the record in which it was made, so the child returns when it parts from that record. */
+function reviveChild(step: Step, set: EntitySet, child: Entity): void {
   const { deleted } = child;
   if (!deleted || deleted.withParent || deleted.undo !== undefined) return;
-  const isRemover = ({ system }: Link): boolean => system === deleted.system;
-  const source = child.links.find(({ ended, observations }) => !ended && observations.some(({ status }) => status));
+  const source = sourceOf(child);
   const endpoint = source?.observations[0]?.endpoint;
-  if (!source || endpoint === undefined || own.some(isRemover) || !others.some(isRemover)) return;
-  if (!own.some(({ system, ended }) => system === source.system && !ended)) return;
+  if (!source || endpoint === undefined) return;
   reviveEntity(step, child, { endpoint, system: source.system });
   set.touch(child);
 }

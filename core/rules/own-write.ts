@@ -1,11 +1,13 @@
 import type { WrittenState } from '../entity/delivery';
 import { SAVE_ORDER, type EntitySet } from '../entity/entity-set';
 import { addLink, linkByKey, liveLink, observationOf, observe } from '../entity/links';
+import { wasMerged } from '../entity/merged';
 import type { Step } from '../entity/step';
 import type { Entity, Link } from '../entity/types';
 import type { Channel, ListChannel } from '../hub/channel';
 import { linkChild } from './apply-record';
 import { readsAsWritten } from './as-written';
+import { noteItems, switchItemLinks } from './item-links';
 import { areUnlinked, pairChildren, type Candidate } from './pair-children';
 import { digestOfItems, digestOfMembers, type ResolvedRecord } from './resolved-record';
 
@@ -154,10 +156,13 @@ export function noteOwnWrite(
     link.settling = [...new Set([...(link.settling ?? []), ...Object.keys(state.sent)])];
     if (state.fields) link.settlingFields = { ...link.settlingFields, ...state.fields };
   }
+  const isMerged = depth === 0 && state.lists !== undefined && wasMerged(entity);
+  if (isMerged) switchItemLinks(own.step, own.set, { channel, entity, link });
   for (const [name, list] of channel.lists) {
     const written = state.lists?.[name];
     if (!written) continue;
     noteOwnList(own, entity, list, written, resolved?.lists[name], depth + 1);
+    if (isMerged) noteItems(own.set, { channel, entity, link }, name, []);
     sent[name] = digestOfMembers(written.map((child) => child.entity));
     Reflect.deleteProperty(seen, name);
   }

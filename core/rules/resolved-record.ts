@@ -1,6 +1,6 @@
 import { isLiveChild } from '../entity/entity';
 import type { EntitySet } from '../entity/entity-set';
-import { addLink, hasFormerKey, linkByKey, liveLink, observationOf } from '../entity/links';
+import { addLink, hasFormerKey, itemPrefix, linkByKey, liveLink, observationOf } from '../entity/links';
 import { absorbedInto, pathToSurvivor } from '../entity/merged';
 import type { Step } from '../entity/step';
 import { encodeKey } from '../entity/tags';
@@ -10,7 +10,6 @@ import { memo } from '../hub/memo';
 import type { RecordMap, Space } from '../hub/types';
 import type { ChildReading } from '../maps/reading';
 import { digest } from '../values/digest';
-import { joinKey, splitKey } from '../values/keys';
 import type { Key, Values } from '../values/types';
 import type { Found } from './as-written';
 import { renamedReferences } from './provenance';
@@ -156,11 +155,9 @@ export function isListChanged(
 
 /** The parent's children, apart from those that are items of one of its duplicate records. */
 export function childrenListedBy(set: EntitySet, parent: Entity, list: ListChannel): Entity[] {
-  const { id, keyParts } = list.publisher.space;
-  // A child's key starts with its parent's.
   const prefixes = absorbedInto(set, parent)
-    .flatMap((absorbed) => liveLink(absorbed, id)?.key ?? [])
-    .map(({ text }) => joinKey([...splitKey(text, keyParts), '']));
+    .flatMap((absorbed) => liveLink(absorbed, list.parentSpace.id)?.key ?? [])
+    .map((key) => itemPrefix(list.parentSpace, key));
   return set
     .childrenAndOrphansOf(parent, list)
     .filter((child) => !prefixes.some((prefix) => liveLink(child, list.space.id)?.key?.text.startsWith(prefix)));

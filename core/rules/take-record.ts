@@ -16,6 +16,7 @@ import { freshnessOf, newestListing, outdates, appliesWithoutRecord } from './fr
 import { identify, type UnknownRecord } from './identify';
 import { absorbNew, replaceKey, takeKey } from './identity';
 import { isSameThing } from './likeness';
+import { areChildrenMoving } from './merged-children';
 import { noteUnreadWrite } from './own-write';
 import { refusalOf } from './refusal';
 import { digestOfRecord, isRecordChanged, type ResolvedRecord } from './resolved-record';
@@ -135,6 +136,7 @@ function takeKnown(reader: Reader, record: Arrived & UnknownRecord, entity: Enti
   }
 
   if (channel.subscriber && isBeingWritten(reader, entity)) return { is: 'postponed' };
+  if (areChildrenMoving(set, channel, entity)) return { is: 'postponed' };
   if (checked && checked.turn !== link.turn && reader.canCheck) return { is: 'check', turn: link.turn };
   const listedAt = newestListing(set, channel, entity);
   const evidence = { via, modifiedAt: reading.modifiedAt, link, observation, listedAt, canCheck: reader.canCheck };

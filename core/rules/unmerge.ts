@@ -6,7 +6,8 @@ import { observationOf, removeLink } from '../entity/links';
 import { absorbedInto, pathToSurvivor } from '../entity/merged';
 import { addFollowUp, type Step } from '../entity/step';
 import type { Entity, Link, Observation, StoredValue, Unmerged } from '../entity/types';
-import { modelById, spaceById } from '../hub/topology';
+import { modelById, namesParent, publishersOf, spaceById } from '../hub/topology';
+import type { Space } from '../hub/types';
 import { instantFromMillis } from '../values/calendar';
 import { resembles } from '../values/resemble';
 import type { Value, Values } from '../values/types';
@@ -60,17 +61,34 @@ export function takeOut(step: Step, set: EntitySet, owner: Entity, link: Link): 
   }
   const space = spaceById(step.hub, part.space);
   if (!space) throw new MergeRefusal('The hub no longer has an endpoint for that record.');
+  return releaseLinks(step, set, owner, space, [part]);
+}
+
+/** Returns a new entity for records that had none of their own. */
+export function releaseLinks(step: Step, set: EntitySet, owner: Entity, space: Space, links: Link[]): Entity {
   const leaver = set.create(space);
   leaver.absorbedBy = owner.id;
   set.touch(leaver);
-  release(step, owner, leaver, [part]);
+  release(step, owner, leaver, links);
   set.touch(owner);
   return leaver;
 }
 
 export function releaseAbsorbed(step: Step, set: EntitySet, leaver: Entity): void {
+  releaseFrom(step, set, leaver, pathToSurvivor(set, leaver).slice(1));
+}
+
+/** Each holder in a chain is stored by itself, so a crash may have left some with the records of the one that leaves. */
+export function releaseFromRest(step: Step, set: EntitySet, leaver: Entity): void {
+  const rest = pathToSurvivor(set, leaver).filter(
+    ({ absorbedBy, formerIds }) => absorbedBy !== undefined && formerIds?.includes(leaver.id),
+  );
+  releaseFrom(step, set, leaver, rest);
+}
+
+function releaseFrom(step: Step, set: EntitySet, leaver: Entity, holders: Entity[]): void {
   // The survivor is stored first, so that a crash cannot leave it with values of an entity that has left.
-  for (const [place, holder] of pathToSurvivor(set, leaver).slice(1).reverse().entries()) {
+  for (const [place, holder] of holders.toReversed().entries()) {
     const links = holder.links.filter(({ mergedFrom }) => mergedFrom?.includes(leaver.id));
     release(step, holder, leaver, links);
     set.touch(holder, SAVE_ORDER.releasesKey + place);
@@ -84,6 +102,7 @@ function release(step: Step, holder: Entity, leaver: Entity, links: Link[]): voi
   for (const link of links) removeLink(holder, link);
 
   for (const [name, stored] of Object.entries(holder.values)) {
+    if (isNestedBy(step, holder, name)) continue;
     const bringer = links.find((link) => observationOf(link, stored.endpoint));
     if (stored.mergedFrom ? stored.mergedFrom.includes(leaver.id) : bringer)
       holder.values[name] = valueWithout(step, holder, name, stored, bringer);
@@ -101,6 +120,14 @@ function release(step: Step, holder: Entity, leaver: Entity, links: Link[]): voi
   addHistory(step, holder, { event: 'unmerged', message: `${name} left, as entity ${leaver.id}` });
   addFollowUp(step, holder, { kind: 'unmerged', entity: leaver.id, links, values, systems });
   announceValues(step, holder);
+}
+
+/** Says whether this is a nested child's reference to its parent, which only the parent's unmerge may change. */
+function isNestedBy({ hub }: Step, child: Entity, name: string): boolean {
+  const model = modelById(hub, child.model);
+  const property = model?.properties.find((one) => one.name === name);
+  if (!model || property?.kind !== 'reference' || !namesParent(model, property)) return false;
+  return !publishersOf(hub).some((publisher) => publisher.model === model);
 }
 
 /** What a record holds. Where its system has only cut or rounded what the hub wrote, the written value stands for it. */
@@ -125,6 +152,7 @@ function valuesToTake(step: Step, holder: Entity, leaver: Entity, links: Link[])
       // An entity that was absorbed still has the values that it came with, and lacks only later edits.
       const own = { ...(leaver.published ? {} : heldValues(step, holder, link, observation)), ...joined?.own };
       for (const [name, value] of Object.entries(own)) {
+        if (isNestedBy(step, holder, name)) continue;
         const isList = holder.values[name]?.value === true && typeof value === 'string';
         values[name] = { value: isList ? true : value, endpoint, system, at: modifiedAt };
       }

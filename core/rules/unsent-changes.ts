@@ -1,5 +1,6 @@
 import { isLiveChild, type Neighbours } from '../entity/entity';
-import { isDisputed, liveLink, observationOf } from '../entity/links';
+import { isDisputed, itemPrefix, liveLink, observationOf } from '../entity/links';
+import { wasMerged } from '../entity/merged';
 import type { Entity, Link } from '../entity/types';
 import type { Channel } from '../hub/channel';
 import type { ChildrenProperty, Hub } from '../hub/types';
@@ -44,8 +45,11 @@ export function isPropertyUnsent(
   }
   const children = listedChildren(hub, { subscriber, space: list.space }, neighbours, entity, list.entry.property);
   if (digestOfMembers(children.map(({ id }) => id)) !== (link.sent?.[name] ?? digestOfMembers([]))) return true;
+  // What was sent to the child's item in another record says nothing of this one.
+  const prefix = wasMerged(entity) && link.key ? itemPrefix(space, link.key) : '';
   return children.some((child) => {
     const childLink = liveLink(child, list.space.id);
+    if (childLink?.key?.text.startsWith(prefix) === false) return true;
     return !childLink || hasUnsentChanges(hub, neighbours, list, child, childLink);
   });
 }

@@ -78,6 +78,31 @@ test('a child that the first record’s list has replaced returns with its own r
   await expectAtRest();
 });
 
+test.each(['subscribe', 'both'])('a child that two matched records list stays with both (%s)', async (type) => {
+  const Order = { match: ['number'], properties: { number: 'string', ...MODELS.Order.properties } };
+  const options = { map: { number: 'number', ...keyed } };
+  hub.tables['a/orders'] = [{ ...order(1, 'x', 'y'), number: 'N' }];
+  await hub.deploy(
+    { ...MODELS, Order },
+    {
+      a: at('a/orders', 'publish', 'Order', options),
+      c: at('c/orders', 'publish', 'Order', options),
+      b: at('b/orders', type, 'Order', options),
+    },
+  );
+  await hub.sync();
+  hub.tables['c/orders'] = [{ id: 5, number: 'N', lines: [{ sku: 'x', size: 'L' }] }];
+  await hub.sync();
+  expect(lists('b')).toEqual(['xL']);
+  await unmerge('c 5', 'Order');
+  await hub.sync();
+  expect(lists('b')).toEqual(['xS,yS', 'xL']);
+  hub.tables['c/orders'][0].lines[0].size = 'M';
+  await hub.sync();
+  expect(lists('b')).toEqual(['xS,yS', 'xM']);
+  await expectAtRest();
+});
+
 test('the child lives on in a duplicate that takes the place of the deleted first record', async () => {
   await start([order(1, 'x', 'y'), order(2, 'x')], [], { ...DELETES, detectDeletes: true });
   await merge('a 1', 'a 2', 'Order');

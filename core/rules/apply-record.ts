@@ -17,7 +17,7 @@ import { takeKey } from './identity';
 import { withoutLeftovers } from './leftover-items';
 import { hasUnsentChanges } from './unsent-changes';
 import { mergeValues } from './merge';
-import { shareChild, survivorOfItem } from './merged-children';
+import { noteMatchedItem, shareChild, survivorOfItem } from './merged-children';
 import { passOnEdits, showDuplicate } from './merged-values';
 import { pairChildren } from './pair-children';
 import { followMergedTargets, noteNamedTargets, watchJoined } from './provenance';
@@ -233,7 +233,7 @@ function applyList(
     // A child that an undo deleted stays deleted until its own item changes.
     const isUndone = entity.deleted?.undo !== undefined && !entity.deleted.withParent && known && !known.ended;
     if (isUndone && !isRecordChanged(set, list, entity, known, item)) continue;
-    const isShared = isMerged && entity.published && !known && !liveLink(entity, list.space.id);
+    const isShared = entity.published && !known && !liveLink(entity, list.space.id);
     const link = linkChild(step, set, list, entity, item);
     const { deleted } = entity;
     const returns =
@@ -245,7 +245,8 @@ function applyList(
     link.listedIn = parentIsNew && parent.link.key ? encodeKey(space.id, parent.link.key.text) : undefined;
     const into = { channel: list, entity, link, at, modifiedAt, depth, parentIsNew };
     const whole = { ...item, values: { ...item.values, [list.by]: parent.entity.id } };
-    if (isShared)
+    if (isShared) noteMatchedItem(step, parent, list, link);
+    if (isShared && isMerged)
       shareChild(set, list, entity, link, { ...source, at, values: whole.values, via: parent.link.mergedFrom });
     // An unmerge must find which of the merged parents the child came with.
     const isNew = referenceOf(entity, list.by) !== parent.entity.id;
@@ -282,5 +283,6 @@ export function linkChild(step: Step, set: EntitySet, list: Channel, child: Enti
   child.links = child.links.filter((link) => link !== former);
   const link = takeKey(step, set, child, list.space, item.key);
   if (former) Object.assign(link, { observations: former.observations, sent: former.sent, written: former.written });
+  if (former?.joined && !former.mergedFrom) link.joined = former.joined;
   return link;
 }

@@ -41,13 +41,14 @@ export function withoutLeftovers(
     const sorting = { step, set, root: link, keys: [], lists: [] };
     sortings.set(name, sorting);
     lists[name] = ownItems(sorting, listing, name, items);
-    // This is how a duplicate's list is noted. Any edit from that time shows in the links of its items.
+    // While the record was a duplicate, `seen` had a digest of the list's contents, and now it needs one of the keys.
+    // An edit from that time is not lost, because it shows in the links of the items.
     if (seen?.[name] === digestOfContents(items)) seen[name] = digestOfItems(lists[name]);
   }
   const published = apply({ ...record, lists });
   for (const [name, { keys, lists }] of sortings) {
     noteItems(set, listing, name, keys);
-    // No list of children has this digest, so the list is written.
+    // An empty digest matches no list, so the hub writes this one again, without the leftovers.
     for (const [holder, list] of lists) (holder.sent ??= {})[list] = '';
   }
   return published;
@@ -63,6 +64,7 @@ function fetchChildren(step: Step, set: EntitySet, parent: Entity, list: ListCha
   }
 }
 
+/** The items without the leftovers, at every depth. The leftovers are noted in `sorting`. */
 function ownItems(sorting: Sorting, holder: Listing, name: string, items: ResolvedRecord[]): ResolvedRecord[] {
   const { set } = sorting;
   const list = holder.channel.lists.get(name);
@@ -100,7 +102,7 @@ function isAsLastSeen(sorting: Sorting, list: ListChannel, item: ResolvedRecord)
   );
 }
 
-/** An item that someone has edited or added again stays in this record, as a new child. */
+/** Unlinks an item from another entity's child. Unless it is a leftover, it gives up its key, and so becomes a new child. */
 function partFromChild(sorting: Sorting, list: ListChannel, item: ResolvedRecord, isLeftover: boolean): void {
   const { set, keys } = sorting;
   for (const [name, nested] of list.lists)

@@ -12,7 +12,7 @@ import { comparisonsOf, matchFormOf } from '../matching/values';
 import type { Key, Values } from '../values/types';
 import { deleteEntity, reviveEntity } from './deletion';
 import { absorb, handOver } from './identity';
-import { childrenIn } from './item-links';
+import { childrenIn, type Listing } from './item-links';
 import { areOneValue } from './merge';
 import { releaseAbsorbed, releaseLinks } from './unmerge';
 
@@ -61,6 +61,7 @@ export function mergeEqualChildren(step: Step, set: EntitySet, absorbed: Entity,
 
 /** Children that were one only through a child of the other side become one again. It is safe to repeat. */
 export function rejoinChildren(step: Step, set: EntitySet, from: Entity, { entity: leaver }: Unmerged): void {
+  // The parent's own children have no origin.
   const staying = [undefined, ...(from.formerIds ?? [])];
   const leaving = [leaver, ...(set.get(leaver)?.formerIds ?? [])];
   for (const list of nestedLists(step.hub, from)) {
@@ -131,6 +132,13 @@ export function shareChild(
   set.touch(twin);
 }
 
+/** A matched record lists a child that its entity had already. Once the hub has written the list, only this shows it. */
+export function noteMatchedItem({ hub }: Step, parent: Listing, list: ListChannel, link: Link): void {
+  const isMatched = parent.link.joined !== undefined && !parent.link.mergedFrom;
+  if (isMatched && nestedLists(hub, parent.entity).includes(list.entry.property))
+    link.joined ??= { own: {}, replaced: {} };
+}
+
 /** Readies the children for their parent's unmerge. It returns them all, and their follow-ups do the rest. */
 export function partChildren(step: Step, set: EntitySet, from: Entity, unmerged: Unmerged): Entity[] {
   const { entity: leaver, links, systems } = unmerged;
@@ -182,13 +190,20 @@ export function partChildren(step: Step, set: EntitySet, from: Entity, unmerged:
 
 /** A child that a matched record and one that stays both list becomes two, and each goes with its own record. */
 function splitChild(step: Step, set: EntitySet, { by }: ChildrenProperty, child: Entity, systems: string[]): void {
-  const sources = child.links.flatMap((link) => {
+  const readers = child.links.flatMap((link) => {
     const endpoint = link.observations.find(({ status }) => status)?.endpoint;
-    return endpoint === undefined || link.ended || link.written ? [] : { link, endpoint, system: link.system };
+    return endpoint === undefined ? [] : { link, endpoint, system: link.system };
   });
+  const parent = child.values[by];
+  // An item that the hub has written counts only if its record had it first. An earlier release did not note that as
+  // `joined`, but it shows in the record that made the child, and in the last one to name the child's parent.
+  const maker = readers.find(({ link }) => !link.joined);
+  const isOwn = ({ link, endpoint }: (typeof readers)[number]): boolean =>
+    !link.written || link.joined !== undefined || link === maker?.link || endpoint === parent?.endpoint;
+  const sources = readers.filter((reader) => !reader.link.ended && isOwn(reader));
   const leaving = sources.filter(({ system }) => systems.includes(system));
   const [first, staying] = [leaving[0], sources.find((source) => !leaving.includes(source))];
-  const [space, parent] = [first && spaceById(step.hub, first.link.space), child.values[by]];
+  const space = first && spaceById(step.hub, first.link.space);
   if (!first || !staying || !space || !parent) return;
   const links = leaving.map(({ link }) => link);
   const twin = releaseLinks(step, set, child, space, links);

@@ -162,7 +162,7 @@ function valuesToTake(step: Step, holder: Entity, leaver: Entity, links: Link[])
   const [source] = Object.values({ ...leaver.values, ...values });
   if (!source || links.length === 0) return values;
   for (const { kind, name } of modelById(step.hub, holder.model)?.properties ?? []) {
-    if (kind !== 'children' && holder.values[name] && !leaver.values[name])
+    if (kind !== 'children' && holder.values[name] && !leaver.values[name] && !isNestedBy(step, holder, name))
       values[name] ??= { value: null, endpoint: source.endpoint, system: source.system, at };
   }
   return values;

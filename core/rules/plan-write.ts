@@ -6,17 +6,19 @@ import { evaluate } from '../expressions/evaluate';
 import { readBackChannel } from '../hub/channel';
 import { tablesFingerprint } from '../hub/fingerprint';
 import { endpointById, listsOf } from '../hub/topology';
-import type { MapEntry, Operation, RecordMap, Subscriber } from '../hub/types';
+import type { ChildrenEntry, MapEntry, Operation, RecordMap, Subscriber } from '../hub/types';
 import { RecordError } from '../maps/reading';
 import { digestJson } from '../values/digest';
 import { keyOf, keyToJson, splitKey, toKey } from '../values/keys';
 import type { Json, Key } from '../values/types';
 import { chooseWrite, parentOf, type Chooser, type Planner } from './choose-write';
+import { skipIndexEndpoints } from './forget';
 import { MOST_REWRITES } from './merge';
 import { mirrorColumns, remoteId } from './mirror';
 import { digestsOf, fieldsToSend } from './fields-to-send';
 import { assemble, renderFields, writtenStateOf, type RenderedField } from './render';
 import { scopeOf } from './scope';
+import { listedChildren } from './unsent-changes';
 
 /** Decides the one write that brings a subscriber's record up to date. */
 
@@ -58,7 +60,7 @@ export async function planWrite(planner: Planner, entity: Entity, delivery: Deli
   const isRowHidden = isFilteredOut === true && subscribing.writes === 'mirror';
   const hasValues = !isRowHidden && (operation !== 'delete' || isWhole);
   const all = hasValues ? await render(link ? 'update' : 'create') : isRowHidden ? emptyLists(map) : [];
-  const rendered = all.filter(({ entry }) => !link || isStillKnown(subscriber, entity, entry));
+  const rendered = all.filter(({ entry }) => !link || isStillKnown(planner, entity, entry));
 
   const marks = {
     isDeleted: isRemoved(entity) || isRowHidden,
@@ -131,12 +133,22 @@ function hasRowMoved({ map }: Subscriber, entity: Entity, { written }: Link, isD
  * Says whether the entry can still be rendered. If the entity's children were deleted with it, or its values were
  * dropped, lists and computed fields would come out empty and wipe what the record has.
  */
-function isStillKnown({ subscribing }: Subscriber, entity: Entity, entry: MapEntry): boolean {
+function isStillKnown(planner: Planner, entity: Entity, entry: MapEntry): boolean {
+  const { subscribing } = planner.subscriber;
   const isIntact = !entity.isForgotten && (!entity.deleted || subscribing.writes !== 'records');
-  if (isIntact) return true;
+  if (isIntact) return entry.kind !== 'children' || !hasForgottenChild(planner, entity, entry);
   return entry.kind === 'related'
     ? entry.refresh && entry.from !== undefined
     : entry.kind !== 'children' && entry.kind !== 'expression';
+}
+
+/** After a merge, an entity that has all its values may list children whose values `skipIndex` has dropped. */
+function hasForgottenChild(planner: Planner, parent: Entity, { space, property, map }: ChildrenEntry): boolean {
+  const { step, set, subscriber } = planner;
+  if (skipIndexEndpoints(step.hub).size === 0) return false;
+  return listedChildren(step.hub, { subscriber, space }, set, parent, property).some(
+    (child) => child.isForgotten === true || listsOf(map).some((list) => hasForgottenChild(planner, child, list)),
+  );
 }
 
 function refuseEndlessWrite(subscriber: Subscriber, link: Link, fields: RenderedField[]): void {

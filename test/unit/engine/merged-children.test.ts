@@ -203,3 +203,19 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])('a crash at save %i neither doubles a child 
   expect(lists('b')).toEqual(['xS,yS', 'xS,zS']);
   await expectAtRest();
 });
+
+test.each(['subscribe', 'both'])('a child that skipIndex has emptied is not written as a blank (%s)', async (type) => {
+  Object.assign(hub.tables, { 'a/orders': [order(1, 'x')], 'c/orders': [order(5, 'z')] });
+  await hub.deploy(MODELS, {
+    a: at('a/orders', 'publish', 'Order', { map: keyed }),
+    c: at('c/orders', 'publish', 'Order', { map: keyed, skipIndex: true }),
+    b: at('b/orders', type, 'Order', { map: keyed }),
+  });
+  await hub.sync();
+  await merge('a 1', 'c 5', 'Order');
+  expect(await hub.sync()).toEqual([]);
+  hub.tables['c/orders'][0] = order(5, 'x', 'z');
+  await hub.sync();
+  expect(lists('b')[0]).toBe('xS,zS');
+  await expectAtRest('duplicate 102');
+});

@@ -1,3 +1,4 @@
+import type { ListChannel } from '../hub/channel';
 import type { Space } from '../hub/types';
 import type { Values } from '../values/types';
 import type { Entity } from './types';
@@ -58,3 +59,6 @@ export interface Neighbours {
   /** Removed ones too, in the order that the hub first read them. */
   childrenOf(parent: Entity, child: { model: string; by: string }): Entity[];
 }
+
+export const childrenIn = (neighbours: Neighbours, parent: Entity, { space, by }: ListChannel): Entity[] =>
+  neighbours.childrenOf(parent, { model: space.model.id, by });

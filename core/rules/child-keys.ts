@@ -1,3 +1,4 @@
+import { childrenIn } from '../entity/entity';
 import { SAVE_ORDER, type EntitySet } from '../entity/entity-set';
 import { itemPrefix, linkByKey, liveLink, releaseKey } from '../entity/links';
 import type { Entity } from '../entity/types';
@@ -26,7 +27,7 @@ export function releaseReusedKeys(set: EntitySet, list: Channel, items: Resolved
 
 function releaseKeysUnder(set: EntitySet, channel: Channel, parent: Entity, prefix: string): void {
   for (const list of channel.lists.values()) {
-    for (const child of set.childrenOf(parent, { model: list.space.model.id, by: list.by })) {
+    for (const child of childrenIn(set, parent, list)) {
       releaseKeysUnder(set, list, child, prefix);
       const links = child.links.filter(({ space, key }) => space === list.space.id && key?.text.startsWith(prefix));
       for (const link of links) delete link.key;

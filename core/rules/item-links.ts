@@ -1,4 +1,4 @@
-import { referenceOf } from '../entity/entity';
+import { childrenIn, referenceOf } from '../entity/entity';
 import { SAVE_ORDER, type EntitySet } from '../entity/entity-set';
 import { itemPrefix, linkByKey, liveLink } from '../entity/links';
 import { absorbedInto } from '../entity/merged';
@@ -32,9 +32,6 @@ interface Switching {
   /** The keys that the record lists now, where it has just been read. */
   listed: Set<string>;
 }
-
-export const childrenIn = (set: EntitySet, parent: Entity, { space, by }: ListChannel): Entity[] =>
-  set.childrenOf(parent, { model: space.model.id, by });
 
 export const withNested = (items: ResolvedRecord[]): ResolvedRecord[] =>
   items.flatMap((item) => [item, ...withNested(Object.values(item.lists).flat())]);

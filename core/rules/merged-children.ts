@@ -1,4 +1,4 @@
-import { isLive, referenceOf } from '../entity/entity';
+import { childrenIn, isLive, referenceOf } from '../entity/entity';
 import type { EntitySet } from '../entity/entity-set';
 import { linkByKey, liveLink } from '../entity/links';
 import { absorbedInto, isLeaving, movingLinks, pathToSurvivor, wasMerged } from '../entity/merged';
@@ -12,7 +12,7 @@ import { comparisonsOf, matchFormOf } from '../matching/values';
 import type { Key, Values } from '../values/types';
 import { deleteEntity, reviveEntity } from './deletion';
 import { absorb, handOver } from './identity';
-import { childrenIn, type Listing } from './item-links';
+import type { Listing } from './item-links';
 import { areOneValue } from './merge';
 import { releaseAbsorbed, releaseLinks } from './unmerge';
 

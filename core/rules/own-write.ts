@@ -1,4 +1,5 @@
 import type { WrittenState } from '../entity/delivery';
+import { childrenIn } from '../entity/entity';
 import { SAVE_ORDER, type EntitySet } from '../entity/entity-set';
 import { addLink, linkByKey, liveLink, observationOf, observe } from '../entity/links';
 import { wasMerged } from '../entity/merged';
@@ -187,7 +188,7 @@ function noteOwnList(
   );
   const itemOf = new Map([...pairs].map(([item, entity]) => [entity, item]));
   const writtenIds = new Set(written.map((child) => child.entity));
-  for (const child of set.childrenOf(parent, { model: list.space.model.id, by: list.by })) {
+  for (const child of childrenIn(set, parent, list)) {
     const link = liveLink(child, list.space.id);
     const item = itemOf.get(child);
     const keepsKey = writtenIds.has(child.id) && (!item || item.key.text === link?.key?.text);

@@ -1,7 +1,7 @@
 import type { SourceRecord, Target } from '../connector/connection';
 import { deliveryTo } from '../entity/deliveries';
 import type { Delivery } from '../entity/delivery';
-import { isLive, type Neighbours } from '../entity/entity';
+import { childrenIn, isLive, type Neighbours } from '../entity/entity';
 import { isDisputed, liveLink, observationOf, writableLink } from '../entity/links';
 import type { Entity, Link } from '../entity/types';
 import { holds } from '../expressions/evaluate';
@@ -121,7 +121,7 @@ function followedProperty(channel: Channel | undefined, { entry, hasOtherInputs 
 
 /** Whether the system has shown every value of a two-way list's items just as it was sent. */
 function isKeptWhole(neighbours: Neighbours, parent: Entity, list: ListChannel): boolean {
-  return neighbours.childrenOf(parent, { model: list.space.model.id, by: list.by }).every((child) => {
+  return childrenIn(neighbours, parent, list).every((child) => {
     const link = liveLink(child, list.space.id);
     if (!link) return true;
     const seen = observationOf(link, list.publisher.id)?.seen ?? {};

@@ -1,5 +1,5 @@
 import type { SourceRecord } from '../../core/connector/connection';
-import { isLive } from '../../core/entity/entity';
+import { childrenIn, isLive } from '../../core/entity/entity';
 import { deletingLink, liveLink, observationOf } from '../../core/entity/links';
 import type { Entity, Link } from '../../core/entity/types';
 import { holds } from '../../core/expressions/evaluate';
@@ -113,7 +113,7 @@ export class UnreadEdits {
     for (const [name, list] of channel.lists) {
       const items = lists[name] && new Map(lists[name].map((item) => [item.key.text, item]));
       if (!items) continue;
-      for (const child of this.childrenOf(entity, list)) {
+      for (const child of childrenIn(this.set, entity, list)) {
         const childLink = liveLink(child, list.space.id);
         if (!childLink?.key) continue;
         const item = items.get(childLink.key.text);
@@ -125,14 +125,10 @@ export class UnreadEdits {
     }
   }
 
-  private childrenOf(parent: Entity, { space, by = '' }: Channel): Entity[] {
-    return this.set.childrenOf(parent, { model: space.model.id, by });
-  }
-
   private noteWhole(channel: Channel, entity: Entity, reason: Unread['whole']): void {
     this.note(entity).whole = reason;
     for (const list of channel.lists.values())
-      for (const child of this.childrenOf(entity, list)) this.noteWhole(list, child, reason);
+      for (const child of childrenIn(this.set, entity, list)) this.noteWhole(list, child, reason);
   }
 
   private note({ id }: Entity): Unread {
